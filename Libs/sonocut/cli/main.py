@@ -1,0 +1,23 @@
+"""Runs a subcommand, and turns a user's error into one line."""
+
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from sonocut.cli.parser import build_parser
+from sonocut.errors import SonoCutError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0, 1 if a batch has failed cases, 2 for bad input, 130 if interrupted."""
+    options = build_parser().parse_args(arguments)
+    logging.getLogger("sonocut").setLevel(logging.ERROR)  # the commands say these things themselves
+    try:
+        return int(importlib.import_module(f"sonocut.cli.{options.module}").run(options))
+    except SonoCutError as error:
+        print(f"sonocut: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("sonocut: Cancelled; no file is half-written.", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""The segmentation methods, one folder each; steps that several use sit beside them."""

@@ -1,0 +1,1 @@
+"""A small box-conditioned network that runs on numpy."""

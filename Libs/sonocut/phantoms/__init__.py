@@ -1,0 +1,18 @@
+"""Simulated ultrasound with known outlines."""
+
+from sonocut.phantoms.organs import THREE_TUMOUR_KINDS, fibroid, neck, nodule, three_tumours
+from sonocut.phantoms.shapes import MARGINS, Phantom, box_round
+from sonocut.phantoms.varied import hifu_frame, varied_lesion
+
+__all__ = [
+    "MARGINS",
+    "THREE_TUMOUR_KINDS",
+    "Phantom",
+    "box_round",
+    "fibroid",
+    "hifu_frame",
+    "neck",
+    "nodule",
+    "three_tumours",
+    "varied_lesion",
+]

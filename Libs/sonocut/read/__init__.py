@@ -1,0 +1,1 @@
+"""Reading image files, Slicer ROI files and tables of cases."""

@@ -1,0 +1,98 @@
+"""PNG, TIFF, NRRD, NIfTI and MetaImage, through SimpleITK: the readers that Slicer uses."""
+
+import gzip
+import io
+import math
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from sonocut.calibration import PICTURE, Calibration, from_header
+from sonocut.crop.box import check_size
+from sonocut.errors import SonoCutError
+from sonocut.read.files import damaged
+from sonocut.read.scan import Kind, Scan
+
+
+def open_header(path: Path, image_io: str = "") -> sitk.ImageFileReader:
+    """A reader that has read a file's header, and found its size within the limits."""
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(path))
+    reader.SetImageIO(image_io or reader.GetImageIOFromFileName(str(path)))
+    if not reader.GetImageIO():
+        raise SonoCutError(
+            f"The file {path} is not PNG, JPEG, BMP, TIFF, NRRD, NIfTI, MetaImage or DICOM, or it is damaged."
+        )
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError as error:
+        raise damaged(path, error) from None
+    check_size(reader.GetSize()[::-1])
+    return reader
+
+
+def decode(reader: sitk.ImageFileReader) -> np.ndarray:
+    """The pixels of an opened file."""
+    try:
+        return np.asarray(sitk.GetArrayFromImage(reader.Execute()))
+    except RuntimeError as error:
+        raise damaged(Path(reader.GetFileName()), error) from None
+
+
+def placement(reader: sitk.ImageFileReader) -> np.ndarray:
+    """The matrix from (column, row, slice, 1) to LPS."""
+    count = reader.GetDimension()
+    used, matrix = min(count, 3), np.eye(4)
+    matrix[:used, :used] = (np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing())[:used, :used]
+    matrix[:used, 3] = reader.GetOrigin()[:used]
+    return matrix
+
+
+def _check_nifti_length(path: Path, header: dict[str, str], count: int) -> None:
+    """ITK fills a short NIfTI file with zeros."""
+    if ".nii" not in [suffix.lower() for suffix in path.suffixes]:
+        return
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            if stream.seek(0, io.SEEK_END) < float(header["vox_offset"]) + count * int(header["bitpix"]) // 8:
+                raise damaged(path, "it ends before its last pixel.")
+    except (OSError, EOFError, zlib.error) as error:
+        raise damaged(path, error) from None
+
+
+def _lists_frames(header: dict[str, str]) -> bool:
+    """PLUS writes a recording as a stack with a field for each frame; NRRD and NIfTI can name a time axis."""
+    kinds = [value for key, value in header.items() if key.startswith("NRRD_kinds")]
+    return any(key.startswith("Seq_Frame0001_") for key in header) or bool({"time", "list"} & set(kinds[2:]))
+
+
+def read_itk(path: Path, picture_io: str = "") -> Scan:
+    """Read a file. `picture_io` names the reader of a picture format, whose spacing means nothing."""
+    reader = open_header(path, picture_io)
+    header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.isascii()}
+    size, channels = reader.GetSize(), reader.GetNumberOfComponents()
+    if reader.GetImageIO() == "NiftiImageIO":
+        _check_nifti_length(path, header, math.prod(size))
+    check_size((*size[::-1], channels) if channels > 4 else size)
+    pixels, depth = decode(reader), (*size, 1)[2]
+    in_time = _lists_frames(header) or len(size) > 3
+    if channels > 4:  # a Slicer sequence: ITK takes its list of frames for a pixel's channels
+        pixels, in_time, channels = np.moveaxis(pixels, -1, 0), True, 1
+    pixels = pixels.reshape(-1, size[1], size[0], *[channels] * (channels > 1))
+    if depth > 1 and len(pixels) > depth:
+        raise SonoCutError(f"The file {path} is a series of volumes. Save one of them, or open it in Slicer.")
+    if len(pixels) == 1:
+        kind = Kind.FRAME
+    else:
+        kind = Kind.CINE if in_time and (depth == 1 or len(size) == 3) else Kind.PAGES if picture_io else Kind.VOLUME
+    spacing = (*reader.GetSpacing(), 1.0)[2::-1]
+
+    def calibration(box: Sequence[int]) -> Calibration:
+        return PICTURE if picture_io else from_header(spacing[-(len(box) // 2) :])
+
+    return Scan(
+        path, kind, pixels, placement(reader), calibration, pixel_aspect=1.0 if picture_io else spacing[1] / spacing[2]
+    )

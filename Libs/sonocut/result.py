@@ -1,0 +1,82 @@
+"""What a method is asked, and what the user gets back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sonocut.crop.box import Box, slices
+from sonocut.crop.window import resize, resize_labels
+from sonocut.errors import SonoCutError
+
+Progress = Callable[[float], None]
+"""Told the share done, from 0 to 1. It stops the work by raising `CancelledError`."""
+
+
+def no_progress(_share: float) -> None:
+    """The `Progress` of callers that show none."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Checked input for a method. Areas are in pixels; points are rows of pixel indices."""
+
+    organ: str
+    method: str
+    image: np.ndarray
+    box: Box
+    steps: tuple[float, ...]
+    """The spacing, or ones when uncalibrated."""
+    inside: np.ndarray
+    outside: np.ndarray
+    areas: tuple[float, ...]
+    settings: dict[str, Any]
+    progress: Progress = no_progress
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A method's answer: a field that is positive in the lesion, over part of the image."""
+
+    where: tuple[slice, ...]
+    field: np.ndarray
+    doubt: str = ""
+    stages: dict[str, np.ndarray] = field(default_factory=dict)
+    pieces: int = 1
+    presence: float | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """An outline."""
+
+    mask: np.ndarray
+    """True in the lesion; the image's shape without colour."""
+    box: Box
+    """The box as used: clipped to the image, and widened to hold every inside point."""
+    method: str
+    settings: dict[str, Any]
+    review_reason: str = ""
+    """Why the outline needs a second look; empty when nothing suggests it."""
+    presence: float | None = None
+    """The learned method's estimate, from 0 to 1, that the box holds a lesion."""
+    stages: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    """Intermediate images of the papers' pipelines, which cover the box at the method's own resolution."""
+
+    @property
+    def needs_review(self) -> bool:
+        """Whether `review_reason` gives a reason."""
+        return bool(self.review_reason)
+
+    def stage(self, name: str) -> np.ndarray:
+        """One of `stages` on the image's grid: zero outside the box, with regions numbered from 1."""
+        if name not in self.stages:
+            raise SonoCutError(
+                f"This result has no {name} stage. The ncut and paper methods give stages, for one frame."
+            )
+        values = self.stages[name]
+        whole = np.zeros(self.mask.shape, np.float32 if values.dtype.kind == "f" else np.int16)
+        part = whole[slices(self.box)]
+        part[:] = resize(values, part.shape) if values.dtype.kind == "f" else resize_labels(values, part.shape) + 1
+        return whole

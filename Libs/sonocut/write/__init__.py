@@ -1,0 +1,1 @@
+"""Writing segmentations, pictures, tables, reports and DICOM."""
