@@ -16,6 +16,11 @@ class Calibration:
     spacing: tuple[float, ...] | None
     reason: str = ""
 
+    def agrees(self, spacing: Sequence[float]) -> bool:
+        """Whether a grid's spacing is this one, on the last axes."""
+        pairs = zip((self.spacing or ())[::-1], spacing[::-1], strict=False)
+        return self.spacing is not None and all(math.isclose(a, b, rel_tol=1e-4) for a, b in pairs)
+
 
 @dataclass(frozen=True)
 class Region:
@@ -25,7 +30,7 @@ class Region:
     spacing: tuple[float, ...]
 
 
-PICTURE = Calibration(None, "a picture file holds at most a print resolution, not the scanner's scale")
+PICTURE = "a picture file holds at most a print resolution, not the scanner's scale"
 
 
 def from_header(spacing: Sequence[float]) -> Calibration:
@@ -74,3 +79,24 @@ def from_line(length: float, known_mm: float, proportions: Sequence[float]) -> t
     if not length >= 5 * min(proportions):
         raise SonoCutError("The calibration line is too short. Draw it between two far marks of the scale bar.")
     return tuple(float(step * known_mm / length) for step in proportions)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a file's header says of its scale. It is plain data, so that a Slicer scene can keep it."""
+
+    shape: tuple[int, ...]
+    """Rows and columns."""
+    stated: tuple[float, ...] = ()
+    """The spacing between slices, rows and columns, if the header has one."""
+    regions: tuple[Region, ...] = ()
+    reason: str = ""
+    """Why there is no scale, if there is neither."""
+    pixel_aspect: float = 1.0
+    """A pixel's height over its width, as far as the file tells."""
+
+    def calibration(self, box: Sequence[int]) -> Calibration:
+        """The true scale for a box of four or six numbers."""
+        if self.regions and len(box) == 4:
+            return from_regions(self.regions, self.shape, box)
+        return from_header(self.stated[-(len(box) // 2) :]) if self.stated else Calibration(None, self.reason)

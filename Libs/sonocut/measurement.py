@@ -57,24 +57,26 @@ class Measurements:
         ]
 
 
-def _crossings(level: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where `level` changes sign between neighbours along an axis: the lower neighbours, and the exact places."""
+def _crossings(level: np.ndarray, axis: int) -> np.ndarray:
+    """The places where `level` changes sign between neighbours along an axis."""
     cells = np.argwhere(np.diff(level > 0, axis=axis))
     step = np.eye(level.ndim, dtype=int)[axis]
     here, there = level[tuple(cells.T)], level[tuple((cells + step).T)]
-    return cells, cells + np.outer(here / (here - there), step)
+    return np.asarray(cells + np.outer(here / (here - there), step))
 
 
-def _perimeter(level: np.ndarray, steps: np.ndarray) -> float:
-    """The length of the marching-squares contour: each crossing is an end of one chord in the square on either side."""
-    squares, ends = [], []
-    for axis in range(2):
-        cells, places = _crossings(level, axis)
-        for square in (cells, cells - np.eye(2, dtype=int)[1 - axis]):
-            squares.append(square[:, 0] * level.shape[1] + square[:, 1])
-            ends.append(places * steps)
-    paired = np.concatenate(ends)[np.argsort(np.concatenate(squares), kind="stable")]
-    return float(np.linalg.norm(paired[::2] - paired[1::2], axis=1).sum())
+def _perimeter(mask: np.ndarray, steps: np.ndarray) -> float:
+    """Crofton's formula: count how often lines of many directions cross the edge. A staircase does not inflate it."""
+    wanted = np.linspace(0, np.pi, 16, endpoint=False)
+    strides = np.round(np.c_[np.sin(wanted), np.cos(wanted)] * 3.2 * steps.max() / steps).astype(int)
+    strides //= np.gcd(*strides.T)[:, None]
+    angles = np.unwrap(np.arctan2(*(strides * steps).T))
+    shares = (np.roll(angles, -1) - np.roll(angles, 1)) % np.pi / 2
+    flat = np.pad(mask, ((0, 0), (0, np.abs(strides[:, 1]).max())))
+    offsets = np.abs(strides @ (flat.shape[1], 1))
+    staying = [np.count_nonzero(flat.ravel()[offset:] & flat.ravel()[:-offset]) for offset in offsets]
+    entries = np.count_nonzero(mask) - np.array(staying)
+    return float((shares * entries * steps.prod() / np.linalg.norm(strides * steps, axis=1)).sum())
 
 
 def _longest(points: np.ndarray) -> np.ndarray:
@@ -106,9 +108,7 @@ def _longest_across(points: np.ndarray, taken: list[np.ndarray], thickness: floa
     return np.asarray(ends - (ends - ends.mean(0)) @ fixed.T @ fixed)
 
 
-def _sizes(
-    mask: np.ndarray, level: np.ndarray, edge: np.ndarray, steps: np.ndarray
-) -> tuple[dict[str, float], list[np.ndarray]]:
+def _sizes(mask: np.ndarray, edge: np.ndarray, steps: np.ndarray) -> tuple[dict[str, float], list[np.ndarray]]:
     points = edge * steps
     chords = [points[_longest(points)]]
     while len(chords) < mask.ndim:
@@ -117,7 +117,7 @@ def _sizes(
     sizes = {name: float(np.linalg.norm(chord[1] - chord[0])) for name, chord in zip(names, chords, strict=False)}
     sizes["height"], sizes["width"] = np.ptp(points, axis=0)[-2:].tolist()
     if mask.ndim == 2:
-        sizes["perimeter"] = _perimeter(level, steps)
+        sizes["perimeter"] = _perimeter(mask, steps)
     return sizes, [chord / steps for chord in chords]
 
 
@@ -159,17 +159,17 @@ def measure(mask: ArrayLike, spacing: ArrayLike | None, image: ArrayLike | None 
     level = np.where(
         lesion, np.maximum(level, 0.1), np.minimum(level, -0.1)
     )  # the contour stays between the same pixels
-    edge = np.concatenate([_crossings(level, axis)[1] for axis in range(lesion.ndim)])
+    edge = np.concatenate([_crossings(level, axis) for axis in range(lesion.ndim)])
     count = int(lesion.sum())
     figures["area_px" if lesion.ndim == 2 else "volume_px"] = count
-    sizes, chords = _sizes(lesion, level, edge, np.ones(lesion.ndim))
+    sizes, chords = _sizes(lesion, edge, np.ones(lesion.ndim))
     figures |= {f"{name}_px": size for name, size in sizes.items()}
     if steps:
         used = np.array(steps)[axes]
         sizes, chords = (
             ({name: size * used[0] for name, size in sizes.items()}, chords)
             if not np.ptp(used)
-            else _sizes(lesion, level, edge, used)
+            else _sizes(lesion, edge, used)
         )
         figures |= {f"{name}_mm": float(size) for name, size in sizes.items()}
         amount = count * float(used.prod())

@@ -1,7 +1,8 @@
 """What a method is asked, and what the user gets back."""
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Finding:
     where: tuple[slice, ...]
     field: np.ndarray
     doubt: str = ""
-    stages: dict[str, np.ndarray] = field(default_factory=dict)
+    stages: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
     pieces: int = 1
     presence: float | None = None
 
@@ -61,7 +62,7 @@ class Result:
     """Why the outline needs a second look; empty when nothing suggests it."""
     presence: float | None = None
     """The learned method's estimate, from 0 to 1, that the box holds a lesion."""
-    stages: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    stages: dict[str, np.ndarray] = dataclasses.field(default_factory=dict, repr=False)
     """Intermediate images of the papers' pipelines, which cover the box at the method's own resolution."""
 
     @property

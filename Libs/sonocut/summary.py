@@ -7,7 +7,7 @@ import numpy as np
 
 from sonocut.calibration import Calibration
 from sonocut.measurement import Measurements
-from sonocut.write.table import Row
+from sonocut.write.text import Row
 
 if TYPE_CHECKING:
     from sonocut.plan.biopsy import BiopsyPlan
@@ -35,3 +35,13 @@ class Summary:
     def plan_rows(self) -> list[Row]:
         """The figures of every plan."""
         return [row for plan in (self.biopsy, self.tirads, self.hifu) if plan for row in plan.rows()]
+
+    def facts(self) -> dict[str, Any]:
+        """The outline's figures and how far to trust them, by name."""
+        return {
+            **self.measurements.figures(),
+            "method": self.method,
+            "needs_review": bool(self.review_reason),
+            "review_reason": self.review_reason,
+            "uncalibrated_reason": self.calibration.reason,
+        }

@@ -114,7 +114,10 @@ def track_both_ways(
     lost: list[str],
     **options: Any,
 ) -> Iterator[tuple[int, Result]]:
-    """Frame numbers and results, from the frame `start` to the last and then back to the first. Losses are added to `lost`."""
+    """Frame numbers and results, from the frame `start` to the last and then back to the first.
+
+    Losses are added to `lost`.
+    """
     for way, order in (("forwards", range(start, len(frames))), ("backwards", range(start, -1, -1))):
         followed = track((frames[index] for index in order), box, segment, **options)
         for index, result in zip(order, followed, strict=False):

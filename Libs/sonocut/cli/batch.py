@@ -14,7 +14,6 @@ from typing import Any
 from tqdm import tqdm
 
 import sonocut
-from sonocut.cli.job import facts
 from sonocut.cli.parser import given_settings
 from sonocut.cli.pool import in_parallel
 from sonocut.cli.rows import chosen_cases, count_cases, job_of
@@ -72,7 +71,7 @@ def _one(options: argparse.Namespace, case: Case) -> dict[str, Any]:
         if done.get("version") != version:
             job, chosen = job_of(case, method, options.boxes, options)
             summary = job.summarise(job.segment(**chosen))
-            done = facts(summary) | {"version": version}
+            done = summary.facts() | {"version": version}
             with together() as scratch:
                 job.write(summary, scratch(mask), scratch(overlay))
                 scratch(record).write_text(json.dumps(done))

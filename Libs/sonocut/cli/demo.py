@@ -31,7 +31,8 @@ def run(options: argparse.Namespace) -> int:
                 )
                 draw_picture(summary).save(scratch(options.output / f"{organ}-{method}.png"))
                 print(
-                    f"  {method:8} IoU {compare(result.mask, scan.mask).iou:.3f}, largest diameter {sizes.max_diameter_mm:.1f} mm"
+                    f"  {method:8} IoU {compare(result.mask, scan.mask).iou:.3f}, largest diameter "
+                    f"{sizes.max_diameter_mm:.1f} mm"
                 )
     print(f"Wrote the pictures to {options.output}")
     return 0

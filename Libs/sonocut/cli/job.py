@@ -86,14 +86,3 @@ class Job:
             TERMS[self.organ],
         )
         draw_picture(summary).save(overlay, "PNG", compress_level=1)
-
-
-def facts(summary: Summary) -> dict[str, Any]:
-    """The figures of an outline and how far to trust them, by name."""
-    return {
-        **summary.measurements.figures(),
-        "method": summary.method,
-        "needs_review": bool(summary.review_reason),
-        "review_reason": summary.review_reason,
-        "uncalibrated_reason": summary.calibration.reason,
-    }

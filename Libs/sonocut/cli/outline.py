@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from sonocut.calibration import from_line
-from sonocut.cli.job import Job, facts
+from sonocut.cli.job import Job
 from sonocut.cli.parser import given_settings
-from sonocut.cli.planning import array_points, plan_facts, save_spots, with_plans
+from sonocut.cli.planning import array_points, plan_facts, with_plans
 from sonocut.errors import SonoCutError
 from sonocut.measurement import measure
 from sonocut.read.files import read_scan
@@ -25,7 +25,8 @@ from sonocut.terms import TERMS
 from sonocut.write.atomic import check_outputs, together
 from sonocut.write.report import report_html
 from sonocut.write.seg_nrrd import write_seg_nrrd
-from sonocut.write.table import shown, write_table
+from sonocut.write.table import write_spots, write_table
+from sonocut.write.text import with_unit
 
 
 def _check_files(options: argparse.Namespace) -> None:
@@ -55,7 +56,7 @@ def _job(options: argparse.Namespace) -> Job:
     if options.scale_line:
         if len(box) == 6:
             raise SonoCutError("A line cannot give the distance between slices. Calibrate a volume with --spacing.")
-        proportions = np.array([scan.pixel_aspect, 1])
+        proportions = np.array([scan.scale.pixel_aspect, 1])
         ends = array_points(options.scale_line[:4], 2, "--scale-line") * proportions
         spacing = from_line(math.dist(*ends), options.scale_line[4], proportions.tolist())
     if options.dicom_seg and not scan.is_dicom:
@@ -109,7 +110,9 @@ def _write_extras(
             scratch(options.dicom_seg), summary.mask, options.file, job.frame or 0, TERMS[job.organ], summary.method
         )
     if summary.hifu and options.spots:
-        save_spots(scratch(options.spots), job, summary.hifu.spots)
+        spots = summary.hifu.spots
+        indices = spots if spots.shape[1] == 3 else np.insert(spots, 0, job.frame or 0, 1)
+        write_spots(scratch(options.spots), indices, summary.calibration, job.scan.to_lps[:3, [2, 1, 0, 3]], "LPS")
     if summary.hifu and options.treatment:
         write_seg_nrrd(
             scratch(options.treatment), job.on_whole_grid(summary.hifu.treatment), job.scan.to_lps, TERMS["treatment"]
@@ -126,13 +129,13 @@ def run(options: argparse.Namespace) -> int:
     whole, tracked = _follow(job, chosen) if options.track else (None, {})
     with together() as scratch:
         job.write(summary, scratch(options.output), scratch(options.overlay), whole)
-        _write_extras(options, job, summary, tracked.get("frames") or [facts(summary)], scratch)
+        _write_extras(options, job, summary, tracked.get("frames") or [summary.facts()], scratch)
 
     if options.json:
-        print(json.dumps(facts(summary) | plan_facts(summary) | tracked))
+        print(json.dumps(summary.facts() | plan_facts(summary) | tracked))
     else:
         for label, value, unit in (*summary.measurements.rows(), *summary.plan_rows()):
-            print(f"{label}: {'not known' if value is None else f'{shown(value, unit)} {unit}'}".rstrip())
+            print(f"{label}: {with_unit(value, unit)}")
         if tracked:
             print(f"Followed through {len(tracked['frames'])} of {len(job.scan.pixels)} frames.")
         print(f"Wrote {options.output} and {options.overlay}")

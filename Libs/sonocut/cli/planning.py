@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from sonocut.errors import SonoCutError
 from sonocut.plan.tirads import POINTS, score_tirads
 from sonocut.read.masks import read_mask
 from sonocut.summary import Summary
-from sonocut.write.table import write_spots
 
 
 def array_points(typed: Sequence[float] | None, ndim: int, option: str) -> np.ndarray:
@@ -92,18 +90,3 @@ def plan_facts(summary: Summary) -> dict[str, Any]:
 
     plans = {"biopsy": summary.biopsy, "tirads": summary.tirads, "hifu": summary.hifu}
     return {name: dataclasses.asdict(plan, dict_factory=plain) for name, plan in plans.items() if plan}
-
-
-def save_spots(path: Path, job: Job, spots: np.ndarray) -> None:
-    """In LPS where the file's own placement is true millimetres, and otherwise in millimetres on the image."""
-    ndim = spots.shape[1]
-    steps = np.array(job.calibration.spacing)[::-1]
-    indices = np.c_[spots[:, ::-1], np.full((len(spots), 3 - ndim), job.frame or 0)]
-    if not job.scan.is_dicom and np.allclose(np.linalg.norm(job.scan.to_lps[:3, :ndim], axis=0), steps, rtol=1e-4):
-        write_spots(path, indices @ job.scan.to_lps[:3, :3].T + job.scan.to_lps[:3, 3], "LPS")
-    else:
-        write_spots(
-            path,
-            indices * np.r_[steps, 0][:3],
-            "image (x right; y down; z through slices; 0 at the first pixel's centre)",
-        )

@@ -20,7 +20,10 @@ def resample(volume: np.ndarray, places: Sequence[np.ndarray]) -> np.ndarray:
 
 
 class Block:
-    """The voxels from `low` to `high`, averaged down to about 160 a side. Positions are in voxels of the whole volume."""
+    """The voxels from `low` to `high`, averaged down to about 160 a side.
+
+    Positions are in voxels of the whole volume.
+    """
 
     def __init__(self, volume: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         self._low = np.maximum(np.floor(low), 0).astype(int)
@@ -34,8 +37,15 @@ class Block:
         )
         self._grey = np.stack([to_grey(slab, 3).reshape(shape).mean((0, 2, 4)) for slab in slabs])
 
-    def plane(self, centre: np.ndarray, down: np.ndarray, across: np.ndarray, size: int) -> np.ndarray:
-        """A square picture that reaches `down` and `across` from `centre` both ways."""
+    def plane(self, centre: np.ndarray, reach: np.ndarray, size: int) -> np.ndarray:
+        """A square picture that reaches from `centre` both ways along the two rows of `reach`: down, then across."""
+        down, across = reach
         steps = (np.arange(size) + 0.5) / size * 2 - 1
         place = (centre + steps[:, None, None] * down + steps[:, None] * across - self._low) / self._bin - 0.5
         return np.asarray(ndimage.map_coordinates(self._grey, np.moveaxis(place, -1, 0), order=1, mode="nearest"))
+
+    def cube(self, centre: np.ndarray, reach: np.ndarray, size: int) -> np.ndarray:
+        """A cube that reaches `reach` from `centre` both ways on each axis."""
+        steps = (np.arange(2 * size) + 0.5) / size - 1
+        places = (centre + steps[:, None] * reach - self._low) / self._bin - 0.5
+        return np.asarray(resample(self._grey, list(places.T)).reshape([size, 2] * 3).mean((1, 3, 5)))

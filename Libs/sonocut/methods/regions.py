@@ -5,9 +5,10 @@ import numpy as np
 
 def neighbours(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two labels at every pixel edge between regions, in both orders."""
-    across, down = labels[:, 1:] != labels[:, :-1], labels[1:] != labels[:-1]
-    first = np.concatenate([labels[:, 1:][across], labels[1:][down]])
-    second = np.concatenate([labels[:, :-1][across], labels[:-1][down]])
+    flat, width = labels.ravel(), labels.shape[1]
+    across = np.flatnonzero(np.pad(labels[:, 1:] != labels[:, :-1], ((0, 0), (0, 1))))
+    down = np.flatnonzero(flat[width:] != flat[:-width])
+    first, second = flat[np.r_[across, down]], flat[np.r_[across + 1, down + width]]
     return np.concatenate([first, second]), np.concatenate([second, first])
 
 

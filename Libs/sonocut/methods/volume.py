@@ -5,7 +5,9 @@ Positions are in voxels, with voxel i covering i to i + 1.
 """
 
 import dataclasses
+import functools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -15,6 +17,7 @@ from sonocut.crop.box import bounds, slices
 from sonocut.errors import NoOutlineError, SonoCutError
 from sonocut.methods import choose
 from sonocut.methods.finish import to_mask
+from sonocut.methods.snap import snap
 from sonocut.result import Finding, Task, no_progress
 from sonocut.settings import resolve
 
@@ -25,19 +28,20 @@ _VIEW = 1.9
 _ROOM = 1.5
 """Its box reaches at most this many."""
 _GRID = 64
+_OUTWARDS = np.array([[-1], [1]])
 _AXES = np.eye(3)
 _NO_POINTS = np.zeros((0, 2), int)
 
 
-def _outline(task: Task, picture: np.ndarray, box: np.ndarray, **changes: object) -> tuple[np.ndarray, Finding]:
+def _outline(task: Task, picture: np.ndarray, box: np.ndarray, **changes: Any) -> tuple[np.ndarray, Finding]:
     """The mask on a square picture, from a box in which the picture runs from -1 to 1."""
     size = len(picture)
     low, high = np.round((box.reshape(2, 2).clip(-1, 1) + 1) / 2 * size).astype(int)
     low, high = np.minimum(low, size // 2 - 4), np.maximum(high, size // 2 + 4)
-    plain = {"inside": _NO_POINTS, "outside": _NO_POINTS, "areas": (), "progress": no_progress}
+    plain: dict[str, Any] = {"inside": _NO_POINTS, "outside": _NO_POINTS, "areas": (), "progress": no_progress}
     flat = dataclasses.replace(
         task, image=picture, box=(*low.tolist(), *high.tolist()), steps=(1.0, 1.0), **plain | changes
-    )  # type: ignore[arg-type]
+    )
     finding = choose.find(flat)
     return to_mask(finding, flat), finding
 
@@ -47,7 +51,7 @@ def _extent(task: Task, block: Block, box: np.ndarray, centre: np.ndarray) -> np
     reach = np.abs(box - centre).max(0) * 1.25
     corners = np.array([centre, centre])
     for pair in ([1, 2], [1, 0], [0, 2]):
-        picture = block.plane(centre, *(_AXES[pair] * reach), 160)
+        picture = block.plane(centre, _AXES[pair] * reach, 160)
         mask, _ = _outline(task, picture, ((box - centre) / reach)[:, pair])
         seen = centre[pair] + (np.reshape(bounds(mask), (2, 2)) / 80 - 1) * reach[pair]
         corners[:, pair] = np.minimum(corners[0, pair], seen[0]), np.maximum(corners[1, pair], seen[1])
@@ -58,7 +62,7 @@ def _step_at(block: Block, lesion: np.ndarray, axis: int, position: float) -> fl
     """The grey of the lesion's core less that of its surroundings, in the plane across `axis` at `position`."""
     centre = lesion.mean(0)
     centre[axis] = position
-    picture = block.plane(centre, *np.delete(_AXES * (lesion[1] - lesion[0]) * 0.7, axis, 0), 48)
+    picture = block.plane(centre, np.delete(_AXES * (lesion[1] - lesion[0]) * 0.7, axis, 0), 48)
     radius = np.hypot.outer(*[np.linspace(-1.4, 1.4, 48)] * 2)
     return float(picture[radius < 0.4].mean() - picture[radius > 1.15].mean())
 
@@ -68,7 +72,7 @@ def _locate(task: Task) -> tuple[Block, np.ndarray, np.ndarray]:
     if task.method == "paper":  # it may find nothing, and cannot say which way to look
         task = dataclasses.replace(task, method="ncut", settings=resolve(task.organ, "ncut", {}))
     box, shape = np.reshape(task.box, (2, 3)).astype(float), task.image.shape[:3]
-    centre = box.mean(0)
+    drawn, centre = box, box.mean(0)
     for _ in range(8):
         size = box[1] - box[0]
         block = Block(task.image, box[0] - size / 2, box[1] + size / 2)
@@ -85,7 +89,9 @@ def _locate(task: Task) -> tuple[Block, np.ndarray, np.ndarray]:
             break
         box = grown
         task.progress(0.1)
-    return block, lesion, box
+    # A side is only given up if the lesion clearly passes it: a shadow, too, runs on through the box.
+    box = np.where((lesion - drawn) * _OUTWARDS > 0.12 * (drawn[1] - drawn[0]), box, drawn)
+    return block, lesion.clip(*box), box
 
 
 def _near(points: np.ndarray, axis: int, direction: np.ndarray, size: int) -> np.ndarray:
@@ -116,7 +122,7 @@ def _fan(
             room = np.array([np.minimum(room[0], point[order] - 0.05), np.maximum(room[1], point[order] + 0.05)])
         if task.method == "paper":
             room = np.array([[-_ROOM] * 2, [_ROOM] * 2])
-        picture = block.plane(centre, *(np.array([_AXES[axis], direction])[order] * radii * _VIEW), size)
+        picture = block.plane(centre, (np.array([_AXES[axis], direction])[order] * radii * _VIEW), size)
         areas = tuple(area / (radii[1] * radii[2]) * (size / 2 / _VIEW) ** 2 for area in task.areas)
         try:
             mask, finding = _outline(task, picture, room[:, order] / _VIEW, areas=areas, **points)
@@ -146,7 +152,7 @@ def _overrun(mask: np.ndarray, corner: np.ndarray, task: Task) -> str:
     if not mask.any():
         return ""
     box, reach = np.reshape(task.box, (2, 3)), np.reshape(bounds(mask), (2, 3))
-    if ((reach + corner - box) * [[-1], [1]] > 0.1 * (box[1] - box[0]) + 1).any():
+    if ((reach + corner - box) * _OUTWARDS > 0.1 * (box[1] - box[0]) + 1).any():
         return "The lesion runs past the box, and the outline follows it. Check its ends, or enlarge the box."
     for axis in range(3):
         sections = mask.sum(tuple(other for other in range(3) if other != axis))[reach[0, axis] : reach[1, axis]]
@@ -176,6 +182,13 @@ def find(task: Task) -> Finding:
     cube = ndimage.gaussian_filter(np.mean(fields, axis=0, dtype=np.float32), 1.0)
 
     centre, reach = lesion.mean(0), (lesion[1] - lesion[0]) / 2 * _VIEW
+    if task.method != "paper":
+        cube = snap(cube, block.cube(centre, reach, _GRID), 2 * _VIEW / _GRID)
+    steps = ((np.arange(_GRID) + 0.5) / _GRID * 2 - 1)[:, None] * reach + centre
+    within = (
+        np.minimum(steps - box[0], box[1] - steps) / reach * _VIEW + 0.06
+    )  # a careful user cuts off a sliver at most
+    cube = functools.reduce(np.minimum, np.meshgrid(*within.T, indexing="ij", sparse=True), cube)
     held = np.reshape(bounds(cube > min(0, cube.max() - 1e-6), 1), (2, 3)) / _GRID * 2 - 1
     low, high = centre + held * reach
     low = np.clip(np.vstack([low, task.inside]).min(0), 0, np.subtract(task.image.shape[:3], 1)).astype(int)

@@ -2,12 +2,14 @@
 
 from sonocut.phantoms.organs import THREE_TUMOUR_KINDS, fibroid, neck, nodule, three_tumours
 from sonocut.phantoms.shapes import MARGINS, Phantom, box_round
+from sonocut.phantoms.speckle import b_mode
 from sonocut.phantoms.varied import hifu_frame, varied_lesion
 
 __all__ = [
     "MARGINS",
     "THREE_TUMOUR_KINDS",
     "Phantom",
+    "b_mode",
     "box_round",
     "fibroid",
     "hifu_frame",

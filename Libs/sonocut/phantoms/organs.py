@@ -33,7 +33,7 @@ def three_tumours(seed: int = 0, kind: str = THREE_TUMOUR_KINDS[0]) -> Phantom:
     """Xu's figure 12, with the whole image as the box. `parts` holds each tumour."""
     rng = np.random.default_rng(seed)
     shape, different = (340, 400), THREE_TUMOUR_KINDS.index(kind) > 0
-    cells, parts = scatterers(shape, rng), {}
+    cells, parts = scatterers(shape, rng), dict[str, np.ndarray]()
     for centre, amplitudes in zip([(95, 100), (100, 298), (245, 200)], ("fixed", "normal", "uniform"), strict=True):
         tumour = (
             blob(np.indices(shape), centre, rng.uniform(54, 66, 2), rng, 0.2 if kind == "complex shapes" else 0.0) < 1

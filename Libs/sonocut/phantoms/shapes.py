@@ -21,9 +21,9 @@ class Phantom:
 
 
 def blob(
-    coordinates: Sequence[np.ndarray],
-    centre: Sequence[float],
-    radii: Sequence[float],
+    coordinates: Sequence[np.ndarray] | np.ndarray,
+    centre: Sequence[float] | np.ndarray,
+    radii: Sequence[float] | np.ndarray,
     rng: np.random.Generator,
     lobes: float = 0.05,
 ) -> np.ndarray:

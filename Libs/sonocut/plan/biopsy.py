@@ -12,6 +12,7 @@ from sonocut.crop.grey import to_grey
 from sonocut.errors import SonoCutError
 from sonocut.measurement import surroundings
 from sonocut.plan.geometry import Skin, border_points, depth_inside, same_grid
+from sonocut.write.text import Row
 
 _FLUID_BELOW = 0.25
 """Of the surrounding tissue's brightness above black."""
@@ -32,7 +33,7 @@ class NeedlePath:
     """To the skin, or to the picture's horizontal when no skin is marked; 90 is straight down."""
     clearances_mm: dict[str, float | None]
 
-    def rows(self, name: str) -> list[tuple[str, float | str | None, str]]:
+    def rows(self, name: str) -> list[Row]:
         """Label, value and unit of each figure."""
         status = f"{self.status} by {', '.join(self.crosses)}" if self.crosses else self.status
         return [
@@ -58,9 +59,9 @@ class BiopsyPlan:
     alternative: NeedlePath | None
     """A path that crosses nothing, when `path` is blocked and there is one."""
 
-    def rows(self) -> list[tuple[str, float | str | None, str]]:
+    def rows(self) -> list[Row]:
         """Label, value and unit of each figure."""
-        rows: list[tuple[str, float | str | None, str]] = [
+        rows: list[Row] = [
             ("Target clearance from the edge", self.clearance_mm, "mm"),
             ("Target depth below the skin", self.target_depth_mm, "mm"),
             ("Skin to near edge", self.near_edge_depth_mm, "mm"),
@@ -113,7 +114,9 @@ class _Paths:
         return gaps
 
     def propose(self, skin: Skin, shape: tuple[int, ...], ample: float) -> np.ndarray:
-        """The entry on the skin, over the image, whose path has the most clearance up to `ample`; of those the shortest."""
+        """The entry on the skin, over the image, whose path has the most clearance up to `ample`; of those the
+        shortest.
+        """
         spans = [
             np.linspace(0, side - 1, 201 if len(shape) == 2 else 25) * step
             for side, step in zip(shape, self._steps, strict=True)

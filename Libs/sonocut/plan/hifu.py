@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from sonocut.crop.box import bounds, checked_mask, checked_spacing, numbers, slices
 from sonocut.errors import SonoCutError
 from sonocut.plan.geometry import Skin, depth_inside, same_grid
+from sonocut.write.text import Row
 
 MAX_SPOTS = 50_000
 _COVERAGE_SAMPLE = 200_000
@@ -33,7 +34,7 @@ class HifuPlan:
     protocol: dict[str, float]
     """The sizes in mm that the plan was made with, by label."""
 
-    def rows(self) -> list[tuple[str, float | str | None, str]]:
+    def rows(self) -> list[Row]:
         """Label, value and unit of each figure."""
         return [
             *((label, size, "mm") for label, size in self.protocol.items()),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sonocut.errors import SonoCutError
+from sonocut.write.text import Row
 
 if TYPE_CHECKING:
     from sonocut.measurement import Measurements
@@ -42,11 +43,9 @@ class Tirads:
     advice: str | None = None
     """"biopsy", "follow up" or "no biopsy or follow-up"."""
 
-    def rows(self) -> list[tuple[str, float | str | None, str]]:
+    def rows(self) -> list[Row]:
         """Label, value and unit of each line."""
-        chosen: list[tuple[str, float | str | None, str]] = [
-            (f"TI-RADS {name}", value, "") for name, value in self.features.items()
-        ]
+        chosen: list[Row] = [(f"TI-RADS {name}", value, "") for name, value in self.features.items()]
         if self.missing:
             return [*chosen, ("TI-RADS", f"missing: {', '.join(self.missing)}", "")]
         return [

@@ -4,7 +4,7 @@ import contextlib
 import math
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import pydicom
 from pydicom import uid
 from pydicom.pixels import apply_color_lut
 
-from sonocut.calibration import Calibration, Region, from_header, from_regions
+from sonocut.calibration import Region, Scale
 from sonocut.crop.box import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import PRIVATE_3D, damaged
@@ -81,7 +81,7 @@ def _slice_step(header: pydicom.Dataset) -> float:
     return float(_pixel_measures(header).get("SpacingBetweenSlices") or header.get("SpacingBetweenSlices") or 0)
 
 
-def is_cine(header: pydicom.Dataset) -> bool:
+def _is_cine(header: pydicom.Dataset) -> bool:
     """Whether there are several frames and they are time."""
     timed = (
         "FrameTime" in header
@@ -104,29 +104,20 @@ def _regions(header: pydicom.Dataset) -> list[Region]:
     return regions
 
 
-def calibration(header: pydicom.Dataset, box: Sequence[int]) -> Calibration:
-    """The scale for a box on one of the file's frames, or in its volume."""
-    if len(box) == 4 and (regions := _regions(header)):
-        return from_regions(regions, (header.Rows, header.Columns), box)
-    spacing = _pixel_measures(header).get("PixelSpacing")
-    if header.get("SequenceOfUltrasoundRegions") and len(box) == 4:
-        return Calibration(None, "none of its ultrasound regions is a tissue image with a scale")
-    if np.size(spacing) != 2:
-        return Calibration(None, "its DICOM header gives no pixel size")
-    return from_header([_slice_step(header)] * (len(box) == 6) + [float(step) for step in spacing])
-
-
-def pixel_aspect(header: pydicom.Dataset) -> float:
-    """A pixel's height over its width."""
-    stated = [region.spacing for region in _regions(header)] + [
-        header.get(name) for name in ("PixelSpacing", "PixelAspectRatio")
-    ]
-    return next((float(pair[0] / pair[1]) for pair in stated if np.size(pair) == 2 and min(pair) > 0), 1.0)
+def _scale(header: pydicom.Dataset) -> Scale:
+    regions, stated = _regions(header), _pixel_measures(header).get("PixelSpacing")
+    pairs = [*(region.spacing for region in regions), stated, header.get("PixelAspectRatio")]
+    aspect = next((float(pair[0] / pair[1]) for pair in pairs if np.size(pair) == 2 and min(pair) > 0), 1.0)
+    spacing = (_slice_step(header), *map(float, stated)) if np.size(stated) == 2 else ()
+    reason = "its DICOM header gives no pixel size"
+    if header.get("SequenceOfUltrasoundRegions") and not regions and not _slice_step(header):
+        spacing, reason = (), "none of its ultrasound regions is a tissue image with a scale"
+    return Scale((header.Rows, header.Columns), spacing, tuple(regions), reason, aspect)
 
 
 def _placement(path: Path, header: pydicom.Dataset) -> np.ndarray:
     """As Slicer's DICOM module places it: a frame takes its spacing from the regions only if there is exactly one."""
-    if frame_count(header) > 1 and not is_cine(header):
+    if frame_count(header) > 1 and not _is_cine(header):
         return placement(open_header(path, "GDCMImageIO"))
     regions, stated = _regions(header), header.get("PixelSpacing")
     if regions and len(header.SequenceOfUltrasoundRegions) == 1:
@@ -165,17 +156,12 @@ def read_dicom(path: Path) -> Scan:
             raise SonoCutError(PRIVATE_3D) if private_3d else damaged(path, "it holds no image.")
         shape = (frame_count(header), header.Rows, header.Columns)
         check_size(shape)
-        pixels = _pixels(path)
-        pixels = pixels.reshape(*shape, *pixels.shape[-1:] * (pixels.size > math.prod(shape)))
-        kind = Kind.FRAME if shape[0] == 1 else Kind.CINE if is_cine(header) else Kind.VOLUME
-        advice = f" If it was saved as a volume: {PRIVATE_3D}" if private_3d else ""
-        return Scan(
-            path,
-            kind,
-            pixels,
-            _placement(path, header),
-            lambda box: calibration(header, box),
-            True,
-            advice,
-            pixel_aspect(header),
-        )
+        kind = Kind.FRAME if shape[0] == 1 else Kind.CINE if _is_cine(header) else Kind.VOLUME
+        to_lps, scale = _placement(path, header), _scale(header)
+
+    def pixels() -> np.ndarray:
+        with _reading(path):
+            array = _pixels(path)
+            return array.reshape(*shape, *array.shape[-1:] * (array.size > math.prod(shape)))
+
+    return Scan(path, kind, to_lps, scale, pixels, True, f" If it was saved as a volume: {PRIVATE_3D}" * private_3d)

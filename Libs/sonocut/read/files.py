@@ -10,12 +10,19 @@ PRIVATE_3D = (
     "The volume is in a vendor's private 3D format. On the scanner or its workstation, export it as a Cartesian "
     "volume (NRRD, NIfTI, MetaImage or Enhanced US Volume DICOM); Slicer's SlicerHeart extension converts some."
 )
+_GREY_WITH_ALPHA = b"\x04"
 _PRIVATE_SUFFIXES = (".vol", ".v00", ".4dv", ".mvl", ".3dd")
 
 
 def read_scan(file: str | os.PathLike) -> Scan:
     """Read PNG, JPEG, BMP, TIFF, NRRD, NIfTI, MetaImage or DICOM. Oversized images are refused before decoding."""
-    path = Path(file)
+    scan = open_scan(Path(file))
+    _ = scan.pixels  # a damaged file fails here, not later
+    return scan
+
+
+def open_scan(path: Path) -> Scan:
+    """Read a file's header only."""
     try:
         with path.open("rb") as stream:
             start = stream.read(132)
@@ -29,10 +36,10 @@ def read_scan(file: str | os.PathLike) -> Scan:
         return read_dicom(path)
     if start.startswith(b"KRETZFILE") or path.suffix.lower() in _PRIVATE_SUFFIXES:
         raise SonoCutError(PRIVATE_3D)
-    if start.startswith((b"\xff\xd8", b"BM")):
+    if start.startswith((b"\xff\xd8", b"BM")) or (start.startswith(b"\x89PNG") and start[25:26] == _GREY_WITH_ALPHA):
         from sonocut.read.picture import read_picture
 
-        return read_picture(path)
+        return read_picture(path, start[:2])
     from sonocut.read.itk import read_itk
 
     return read_itk(

@@ -4,13 +4,12 @@ import gzip
 import io
 import math
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from sonocut.calibration import PICTURE, Calibration, from_header
+from sonocut.calibration import PICTURE, Scale
 from sonocut.crop.box import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import damaged
@@ -63,6 +62,17 @@ def _check_nifti_length(path: Path, header: dict[str, str], count: int) -> None:
         raise damaged(path, error) from None
 
 
+def _white_is_zero(path: Path) -> bool:
+    """ITK gives a TIFF's stored values, whichever end is white."""
+    from PIL import TiffImagePlugin
+
+    with path.open("rb") as stream:
+        tags = TiffImagePlugin.ImageFileDirectory_v2(stream.read(8))
+        stream.seek(tags.next or 0)
+        tags.load(stream)
+        return bool(tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == 0)
+
+
 def _lists_frames(header: dict[str, str]) -> bool:
     """PLUS writes a recording as a stack with a field for each frame; NRRD and NIfTI can name a time axis."""
     kinds = [value for key, value in header.items() if key.startswith("NRRD_kinds")]
@@ -74,25 +84,30 @@ def read_itk(path: Path, picture_io: str = "") -> Scan:
     reader = open_header(path, picture_io)
     header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.isascii()}
     size, channels = reader.GetSize(), reader.GetNumberOfComponents()
-    if reader.GetImageIO() == "NiftiImageIO":
-        _check_nifti_length(path, header, math.prod(size))
-    check_size((*size[::-1], channels) if channels > 4 else size)
-    pixels, depth = decode(reader), (*size, 1)[2]
-    in_time = _lists_frames(header) or len(size) > 3
-    if channels > 4:  # a Slicer sequence: ITK takes its list of frames for a pixel's channels
-        pixels, in_time, channels = np.moveaxis(pixels, -1, 0), True, 1
-    pixels = pixels.reshape(-1, size[1], size[0], *[channels] * (channels > 1))
-    if depth > 1 and len(pixels) > depth:
+    depth, listed = (*size, 1)[2], channels > 4  # ITK takes the frames of a Slicer sequence for a pixel's channels
+    count = math.prod(size[2:]) * (channels if listed else 1)
+    check_size((count, size[1], size[0]))
+    if 1 < depth < count:
         raise SonoCutError(f"The file {path} is a series of volumes. Save one of them, or open it in Slicer.")
-    if len(pixels) == 1:
+
+    def pixels() -> np.ndarray:
+        if reader.GetImageIO() == "NiftiImageIO":
+            _check_nifti_length(path, header, math.prod(size))
+        if listed:
+            return np.moveaxis(decode(reader), -1, 0).reshape(count, size[1], size[0])
+        values = decode(reader).reshape(count, size[1], size[0], *[channels] * (channels > 1))
+        if picture_io == "TIFFImageIO" and channels == 1 and _white_is_zero(path):
+            return np.asarray(-values if values.dtype.kind == "f" else ~values)
+        return values
+
+    if count == 1:
         kind = Kind.FRAME
     else:
-        kind = Kind.CINE if in_time and (depth == 1 or len(size) == 3) else Kind.PAGES if picture_io else Kind.VOLUME
+        kind = Kind.CINE if depth == 1 or _lists_frames(header) else Kind.PAGES if picture_io else Kind.VOLUME
     spacing = (*reader.GetSpacing(), 1.0)[2::-1]
-
-    def calibration(box: Sequence[int]) -> Calibration:
-        return PICTURE if picture_io else from_header(spacing[-(len(box) // 2) :])
-
-    return Scan(
-        path, kind, pixels, placement(reader), calibration, pixel_aspect=1.0 if picture_io else spacing[1] / spacing[2]
+    scale = (
+        Scale(size[1::-1], reason=PICTURE)
+        if picture_io
+        else Scale(size[1::-1], spacing, pixel_aspect=spacing[1] / spacing[2])
     )
+    return Scan(path, kind, placement(reader), scale, pixels)

@@ -18,15 +18,13 @@ def read_roi(path: Path, scan: Scan, one_frame: bool) -> Box:
         if len(rois) != 1:
             raise SonoCutError(f"The file {path} holds {len(rois)} ROIs, not one.")
         to_lps = np.array([-1, -1, 1] if rois[0].get("coordinateSystem") == "RAS" else [1, 1, 1])
-        edges = np.reshape(rois[0].get("orientation", np.eye(3)), (3, 3)).T * to_lps * np.c_[rois[0]["size"]] / 2
-        to_index = np.linalg.inv(scan.to_lps)[2::-1]
-        centre, reach = to_index @ np.r_[rois[0]["center"] * to_lps, 1], edges @ to_index[:, :3].T
+        edges = np.reshape(rois[0].get("orientation", np.eye(3)), (3, 3)).T * to_lps * np.c_[rois[0]["size"]]
+        centre = np.reshape(rois[0]["center"], 3) * to_lps
     except OSError as error:
         raise SonoCutError(f"The file {path} cannot be opened: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise SonoCutError(f"The file {path} is not a Slicer ROI file (.mrk.json).") from None
+    to_index, shape = np.linalg.inv(scan.to_lps)[2::-1], scan.pixels.shape[:3]
     if scan.kind in (Kind.VOLUME, Kind.PAGES) and not one_frame:
-        return roi_box(centre, reach, scan.pixels.shape[:3])
-    if len(scan.pixels) > 1:
-        centre[0] = 0
-    return roi_box(centre, reach, (1, *scan.pixels.shape[1:3]))
+        return roi_box(centre, edges, to_index, shape)
+    return roi_box(centre, edges, to_index, shape, round(to_index[0] @ np.r_[centre, 1]) if shape[0] > 1 else 0)

@@ -1,13 +1,14 @@
 """A decoded file."""
 
 import enum
+import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from sonocut.calibration import Calibration
+from sonocut.calibration import Calibration, Scale
 from sonocut.errors import SonoCutError
 
 
@@ -23,20 +24,25 @@ class Kind(enum.Enum):
 
 @dataclass(frozen=True)
 class Scan:
-    """Pixels, where Slicer puts them, and their scale."""
+    """A file's pixels, where Slicer puts them, and their scale."""
 
     path: Path
     kind: Kind
-    pixels: np.ndarray
-    """Frames or slices, rows, columns and perhaps colour."""
     to_lps: np.ndarray
     """From (column, row, slice, 1) to Slicer's placement of the file, in LPS. It need not be true millimetres."""
-    calibration: Callable[[Sequence[int]], Calibration]
-    """The true scale for a box of four or six numbers."""
+    scale: Scale
+    decode: Callable[[], np.ndarray] = field(repr=False)
     is_dicom: bool = False
     volume_advice: str = ""
-    pixel_aspect: float = 1.0
-    """A pixel's height over its width, as far as the file tells."""
+
+    @functools.cached_property
+    def pixels(self) -> np.ndarray:
+        """Frames or slices, rows, columns and perhaps colour; decoded on first use."""
+        return self.decode()
+
+    def calibration(self, box: Sequence[int]) -> Calibration:
+        """The true scale for a box of four or six numbers."""
+        return self.scale.calibration(box)
 
     def frame(self, index: int | None = None) -> np.ndarray:
         """One frame or slice, counted from 0. It need not be named if it is the only one."""

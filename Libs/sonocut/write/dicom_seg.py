@@ -5,6 +5,7 @@ from pathlib import Path
 
 import highdicom
 import numpy as np
+from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
@@ -42,10 +43,25 @@ def _describe(term: Term, method: str) -> highdicom.seg.SegmentDescription:
     )
 
 
+def _tidy(header: Dataset, as_frame: bool) -> None:
+    """Make a scanner's header one that highdicom takes."""
+    for name in _MAY_BE_EMPTY:
+        header.setdefault(name, "")
+    for name in ("PatientBirthDate", "StudyDate", "StudyTime"):  # old scanners write 1994.11.05 and 11:20:00
+        setattr(header, name, str(header.get(name) or "").replace(":" if "Time" in name else ".", ""))
+    if as_frame:
+        header.SOPClassUID = uid.UltrasoundImageStorage
+        if frame_count(header) > 1 or "ImagePositionPatient" not in header:
+            header.pop("FrameOfReferenceUID", None)
+        for name in ("NumberOfFrames", "PerFrameFunctionalGroupsSequence", "SharedFunctionalGroupsSequence"):
+            header.pop(name, None)
+
+
 def write_dicom_seg(path: Path, mask: np.ndarray, source: Path, frame: int, term: Term, method: str) -> None:
     """Write the outline on one frame (counted from 0) of a DICOM file, or through its volume.
 
-    highdicom takes one frame of a cine and no more, so it is shown a cine as that frame, and the reference is then numbered.
+    highdicom takes no cine and no retired class, so it is shown the frame as a plain ultrasound image.
+    The references then get the true class and frame number.
     """
     header = read_header(source)
     if missing := [name for name in _NEEDED if not header.get(name)]:
@@ -53,13 +69,8 @@ def write_dicom_seg(path: Path, mask: np.ndarray, source: Path, frame: int, term
     frames = frame_count(header)
     if mask.shape[-2:] != (header.Rows, header.Columns) or (mask.ndim == 3 and len(mask) != frames) or frame >= frames:
         raise SonoCutError("The image no longer has the size of its DICOM source, so a SEG cannot refer to it.")
-    for name in _MAY_BE_EMPTY:
-        header.setdefault(name, "")
-    one_of_many = mask.ndim == 2 and frames > 1
-    if one_of_many:
-        header.NumberOfFrames = 1
-        for name in ("FrameOfReferenceUID", "PerFrameFunctionalGroupsSequence"):
-            header.pop(name, None)
+    true_class = header.SOPClassUID
+    _tidy(header, mask.ndim == 2)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they quote the patient's name
@@ -77,12 +88,16 @@ def write_dicom_seg(path: Path, mask: np.ndarray, source: Path, frame: int, term
                 software_versions=sonocut.__version__,
                 device_serial_number="0",
                 series_description="SonoCut outline, research use only",
-                specific_character_set="ISO_IR 192",
             )
     except (ValueError, AttributeError, TypeError, KeyError) as error:
         raise SonoCutError(f"highdicom cannot make a SEG for this source: {error}") from None
-    if one_of_many:
+    if mask.ndim == 2 and frames > 1:
         derived = seg.PerFrameFunctionalGroupsSequence[0].DerivationImageSequence[0]
         for reference in (*derived.SourceImageSequence, *seg.SourceImageSequence):
             reference.ReferencedFrameNumber = frame + 1
+    for element in seg.iterall():
+        if element.keyword == "ReferencedSOPClassUID" and element.value == header.SOPClassUID:
+            element.value = true_class
+    if "SpecificCharacterSet" in header:  # the name is copied as the source encodes it
+        seg.SpecificCharacterSet = header.SpecificCharacterSet
     seg.save_as(path)

@@ -1,4 +1,7 @@
-"""The lesion's surroundings, with its outline, diameters and plan. Scanners burn names into the margins, which it leaves out."""
+"""The lesion's surroundings, with its outline, diameters and plan.
+
+Scanners burn names into the margins, which it leaves out.
+"""
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -25,7 +28,9 @@ def _view(mask: np.ndarray) -> np.ndarray:
 
 
 def draw_picture(summary: Summary) -> Image.Image:
-    """Draw a frame, or the slice of a volume that holds the biopsy target or else the most lesion, in true proportions."""
+    """Draw a frame, or the slice of a volume that holds the biopsy target or else the most lesion, in true
+    proportions.
+    """
     plane: tuple[int, ...] = ()
     if summary.mask.ndim == 3:
         plane = (int(summary.biopsy.target[0] if summary.biopsy else np.count_nonzero(summary.mask, (1, 2)).argmax()),)

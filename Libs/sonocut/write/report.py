@@ -8,7 +8,7 @@ from html import escape
 import sonocut
 from sonocut.summary import Summary
 from sonocut.write import picture
-from sonocut.write.table import Row, shown
+from sonocut.write.text import Row, with_unit
 
 _STYLE = """
 @page { margin: 12mm }
@@ -24,8 +24,7 @@ tr + tr { border-top: 1px solid #e4e4e4 } .doubt { border: 1.5px solid #b45309; 
 
 def _table(title: str, rows: Iterable[Row]) -> str:
     cells = "".join(
-        f"<tr><th>{escape(label)}</th><td>{'not known' if value is None else escape(f'{shown(value, unit)} {unit}')}</td></tr>"
-        for label, value, unit in rows
+        f"<tr><th>{escape(label)}</th><td>{escape(with_unit(value, unit))}</td></tr>" for label, value, unit in rows
     )
     return f"<section><h2>{title}</h2><table>{cells}</table></section>" if cells else ""
 
@@ -51,11 +50,12 @@ def report_html(summary: Summary) -> str:
     values = {
         name: str(value).replace("\\", "/").rpartition("/")[2] or "shipped" for name, value in summary.settings.items()
     }
-    method = f"Method: {summary.method}. Settings: {', '.join(f'{name} {value}' for name, value in values.items()) or 'none'}."
+    settings = ", ".join(f"{name} {value}" for name, value in values.items()) or "none"
+    method = f"Method: {summary.method}. Settings: {settings}."
     if summary.calibration.spacing:
         method += f" Spacing: {' x '.join(f'{step:.4g}' for step in summary.calibration.spacing[::-1])} mm."
     if summary.tirads:
-        method += " TI-RADS is a worksheet of the clinician's choices, with values from secondary sources; it is no diagnosis."
+        method += " TI-RADS is a clinician's worksheet, with values from secondary sources; it is no diagnosis."
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">

@@ -7,24 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-Row = tuple[str, float | str | None, str]
-"""A figure's label, value and unit."""
-
-
-def shown(value: float | str | None, unit: str = "") -> str:
-    """A value as people read it; empty when it is unknown."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, int):
-        return str(value)
-    return f"{value:.2f}" if unit in ("", "ml") else f"{value:.1f}"
-
-
-def as_text(text: str) -> str:
-    """Text that no spreadsheet takes for a formula or a number: those get a leading apostrophe."""
-    first = text.lstrip()[:1]
-    is_number = any(map(str.isdigit, text)) and not text.strip("0123456789.,:/-+eE% ")
-    return f"'{text}" if (first and first in "=+-@＝＋－＠") or text[:1] in ("\t", "\r") or is_number else text
+from sonocut.calibration import Calibration
+from sonocut.write.text import as_text
 
 
 def _cell(value: object) -> object:
@@ -41,7 +25,15 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[objec
         writer.writerows(map(_cell, row) for row in rows)
 
 
-def write_spots(path: Path, places: np.ndarray, system: str) -> None:
-    """Focal spots in mm, each row naming the coordinate system."""
+def write_spots(path: Path, indices: np.ndarray, calibration: Calibration, to_world: np.ndarray, system: str) -> None:
+    """Focal spots, given as (slice, row, col), in mm; each row names the coordinate system.
+
+    That is the world `system` if `to_world` (3 x 4) gives true millimetres, and otherwise the image's own.
+    """
+    if calibration.agrees(np.linalg.norm(to_world[:, :3], axis=0).tolist()):
+        places = indices @ to_world[:, :3].T + to_world[:, 3]
+    else:
+        places = indices[:, ::-1] * (*(calibration.spacing or ())[::-1], 0)[:3]
+        system = "image: x right and y down from the centre of the first pixel; z through the slices"
     header = ["spot", "x_mm", "y_mm", "z_mm", "coordinate_system"]
     write_table(path, header, ([number, *place, system] for number, place in enumerate(places.tolist(), 1)))

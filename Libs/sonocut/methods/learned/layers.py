@@ -24,32 +24,36 @@ def _windows(x: np.ndarray, kernel: int, stride: int) -> np.ndarray:
     return as_strided(padded, shape, (image, row * stride, col * stride, row, col, channel), writeable=False)
 
 
+def _finish(y: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
+    rows = y.reshape(-1, y.shape[2] * y.shape[3])  # whole rows, since numpy is slow on a short last axis
+    rows += bias[None].repeat(y.shape[2], 0).ravel()
+    return np.maximum(y, 0, out=y) if relu else y
+
+
 class NumpyLayers:
     """Implements `network.Layers` with stored weights, in which batch normalisation is already folded."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._arrays = {name: np.asarray(array, np.float32) for name, array in arrays.items()}
 
-    def _kernel(self, name: str, *shape: int) -> np.ndarray:
-        kernel = self._arrays.get(f"{name}.kernel")
-        if kernel is None or kernel.shape != shape or f"{name}.bias" not in self._arrays:
+    def parameters(self, name: str, *shape: int) -> tuple[np.ndarray, np.ndarray]:
+        """A layer's kernel, which must have this shape, and its bias."""
+        kernel, bias = (self._arrays.get(f"{name}.{part}") for part in ("kernel", "bias"))
+        if kernel is None or bias is None or kernel.shape != shape or bias.shape != shape[-1:]:
             raise SonoCutError(f"The weights file does not fit this network (layer {name}). Make it with Training/.")
-        return kernel
-
-    def _finish(self, name: str, y: np.ndarray, relu: bool) -> np.ndarray:
-        y += self._arrays[f"{name}.bias"]
-        return np.maximum(y, 0, out=y) if relu else y
+        return kernel, bias
 
     def conv(
         self, name: str, x: np.ndarray, out: int, kernel: int = 1, stride: int = 1, relu: bool = True
     ) -> np.ndarray:
-        matrix = self._kernel(name, kernel, kernel, x.shape[-1], out).reshape(-1, out)
+        weights, bias = self.parameters(name, kernel, kernel, x.shape[-1], out)
         seen = x if kernel == stride == 1 else _windows(x, kernel, stride)
-        return self._finish(name, seen.reshape(-1, len(matrix)) @ matrix, relu).reshape(*seen.shape[:3], out)
+        y = seen.reshape(-1, weights.size // out) @ weights.reshape(-1, out)
+        return _finish(y.reshape(*seen.shape[:3], out), bias, relu)
 
     def depthwise(self, name: str, x: np.ndarray, kernel: int, stride: int = 1, relu: bool = True) -> np.ndarray:
-        weights = self._kernel(name, kernel, kernel, 1, x.shape[-1])[:, :, 0]
-        return self._finish(name, np.einsum("nhwijc,ijc->nhwc", _windows(x, kernel, stride), weights), relu)
+        weights, bias = self.parameters(name, kernel, kernel, 1, x.shape[-1])
+        return _finish(np.einsum("nhwijc,ijc->nhwc", _windows(x, kernel, stride), weights[:, :, 0]), bias, relu)
 
     def linear(self, name: str, x: np.ndarray, out: int) -> np.ndarray:
         return self.conv(name, x, out, relu=False)
@@ -63,7 +67,7 @@ class NumpyLayers:
 
 @functools.lru_cache(maxsize=2)
 def _read(path: Path, _changed: int) -> NumpyLayers:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
+    with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
         return NumpyLayers(arrays)
 
 

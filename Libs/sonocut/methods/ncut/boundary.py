@@ -86,7 +86,7 @@ def boundary(
     points: tuple[np.ndarray, np.ndarray],
     area: float | None,
     smoothness: float,
-    weights: Weights = Weights(),  # noqa: B008 - frozen
+    weights: Weights = Weights(),
 ) -> np.ndarray:
     """The median radius on each ray, from polar images. Points and `area` are in units of the box."""
     evidence = (_evidence(grey, candidate, weights) + _limits(*points)).reshape(-1, RAYS, STEPS)

@@ -7,8 +7,8 @@ from skimage.segmentation import slic
 from sonocut.methods.regions import neighbours, renumbered, totals
 
 _ROUNDS = 3
-_FIRST_GAP = 15.0
-_LEAST_SHARE = 0.5
+_FIRST_GAP = 11.0
+_LEAST_SHARE = 0.6
 
 
 def adopt_orphans(clusters: np.ndarray, grey: np.ndarray, least_area: float = 0) -> np.ndarray:
@@ -30,14 +30,15 @@ def adopt_orphans(clusters: np.ndarray, grey: np.ndarray, least_area: float = 0)
     piece, beside = neighbours(pieces)
     allowed = _FIRST_GAP
     while (owner < 0).any():
-        waiting = owner[piece] < 0
+        waiting = np.flatnonzero((owner < 0)[piece])
         piece, beside = piece[waiting], beside[waiting]
-        ready = owner[beside] >= 0
-        orphan, offer = piece[ready], owner[beside[ready]]
-        gap, least = np.abs(mean[orphan] - mean[offer]), np.full(len(area), np.inf)
+        offered = np.where(owner < 0, np.inf, mean[owner])
+        gap, least = np.abs(mean[piece] - offered[beside]), np.full(len(area), np.inf)
+        close = np.flatnonzero(gap <= allowed)
+        orphan, gap = piece[close], gap[close]
         np.minimum.at(least, orphan, gap)
-        best = (gap == least[orphan]) & (gap <= allowed)
-        owner[orphan[best]] = offer[best]
+        best = close[gap == least[orphan]]
+        owner[piece[best]] = owner[beside[best]]
         allowed *= 1.15
     return np.asarray(renumbered(owner)[pieces])
 

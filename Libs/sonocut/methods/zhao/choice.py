@@ -25,15 +25,21 @@ def unions(labels: np.ndarray, grey: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def pick_nodule(labels: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """The union that best fills the middle of the box, keeps off its border and differs from the rest."""
-    radius = np.hypot.outer(*(np.linspace(-1, 1, side) for side in labels.shape))
+    """The union that best fills the middle of the box, keeps off its border, is like an ellipse and differs from the
+    rest.
+    """
+    rows, cols = np.meshgrid(*(np.linspace(-1, 1, side) for side in labels.shape), indexing="ij")
     area, light, border = totals(labels), totals(labels, grey), border_lengths(labels)
-    middle = totals(labels, np.clip((1 - radius) / 0.55, 0, 1))
+    middle = totals(labels, np.clip((1 - np.hypot(rows, cols)) / 0.55, 0, 1))
+    moments = np.array([totals(labels, values) for values in (rows, cols, rows**2, cols**2, rows * cols)])
 
     def score(union: np.ndarray) -> float:
         size, shared = area[union].sum(), middle[union].sum()
         step = abs(light[union].sum() / size - light[~union].sum() / max(area[~union].sum(), 1))
         clear = 1 - border[union].sum() / border.sum()
-        return float(shared / (size + middle.sum() - shared) * clear**8 * (0.5 + step))
+        y, x, yy, xx, xy = moments[:, union].sum(1) / size
+        ellipse = np.pi * labels.size * np.sqrt(max((yy - y * y) * (xx - x * x) - (xy - x * y) ** 2, 0))
+        whole = 4 if clear == 1 else clear**2
+        return float(shared / (size + middle.sum() - shared) * whole * (size / max(ellipse, size)) ** 4 * (1 + step))
 
     return np.asarray(max(unions(labels, grey), key=score)[labels])

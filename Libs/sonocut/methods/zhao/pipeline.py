@@ -15,7 +15,6 @@ from sonocut.methods.zhao.homomorphic import homomorphic
 from sonocut.result import Finding, Task
 from sonocut.settings import Zhao, group_of
 
-
 _SPREADS = 1.3
 
 
