@@ -1,0 +1,1 @@
+"""Tests, the Slicer test host and benchmarks."""

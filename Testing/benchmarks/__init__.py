@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory: `python -m Testing.benchmarks`."""

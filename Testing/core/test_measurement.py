@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from scipy import special
+from scipy.spatial.transform import Rotation
+
+from sonocut import SonoCutError, compare, measure
+from Testing.samples import ellipsoid, rotation
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_tilted_ellipses_on_oblong_pixels_within_2_percent(seed):
+    rng = np.random.default_rng(seed)
+    spacing, turn, a = tuple(rng.uniform(0.1, 0.3, 2)), rotation(rng.uniform(0, np.pi)), rng.uniform(10, 16)
+    b = a * rng.uniform(0.5, 0.9)
+    sizes = measure(ellipsoid((340, 340), 170 + rng.random(2), (a, b), spacing, turn), spacing)
+    expected = (
+        np.pi * a * b,
+        4 * a * special.ellipe(1 - b**2 / a**2),
+        2 * a,
+        2 * b,
+        *2 * np.linalg.norm(turn * (a, b), axis=1),
+    )
+    found = (
+        sizes.area_mm2,
+        sizes.perimeter_mm,
+        sizes.max_diameter_mm,
+        sizes.perpendicular_mm,
+        sizes.height_mm,
+        sizes.width_mm,
+    )
+    assert found == pytest.approx(expected, rel=0.02)
+    assert sizes.volume_ml is None
+    long, short = (np.diff(ends * spacing, axis=0)[0] for ends in sizes.diameters)
+    assert long @ short == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tilted_ellipsoids_within_2_percent(seed):
+    spacing, turn = (0.6, 0.3, 0.4), Rotation.random(random_state=seed).as_matrix()
+    sizes = measure(ellipsoid((84, 164, 124), (41.3, 82.1, 61.6), (23, 17, 13), spacing, turn), spacing)
+    found = (sizes.volume_ml, sizes.max_diameter_mm, sizes.perpendicular_mm, sizes.third_diameter_mm)
+    assert found == pytest.approx((4 / 3 * np.pi * 23 * 17 * 13 / 1000, 46, 34, 26), rel=0.02)
+    assert sizes.area_mm2 is None
+
+
+def test_a_rectangle_at_the_images_edge():
+    sizes = measure(np.ones((60, 160), bool), (0.5, 0.25))
+    assert (sizes.height_mm, sizes.width_mm, sizes.max_diameter_mm, sizes.perimeter_mm) == pytest.approx(
+        (30, 40, 50, 140), rel=0.02
+    )
+
+
+def test_what_cannot_be_known_is_none():
+    disc = ellipsoid((50, 50), (25, 25), (12, 12))
+    assert {value for name, value in measure(disc, None).figures().items() if "_m" in name.removeprefix("max")} == {
+        None
+    }
+    assert measure(disc[None], (1, 0.5, 0.5)).figures() == measure(disc, 0.5).figures()
+    assert measure(np.pad([[1]], 3), 1).area_mm2 == 1
+    with pytest.raises(SonoCutError, match="empty"):
+        measure(disc & False, 1)
+
+
+def test_brightness_is_against_tissue_and_not_the_black_outside_the_scan():
+    disc = ellipsoid((80, 80), (40, 40), (20, 20))
+    image = np.where(disc, 50, 200 * (np.arange(80) < 60))
+    assert measure(disc, None, image).brightness_ratio == pytest.approx(0.25)
+
+
+def test_the_metrics_are_equations_18_to_21():
+    reference, found = np.zeros((2, 30, 30), bool)
+    reference[5:15, 5:15] = found[8:18, 9:19] = True
+    scores = compare(found, reference)
+    assert (scores.iou, scores.dice, scores.hd, scores.norm_hd) == pytest.approx((42 / 158, 0.42, 5, 5 / 36))
+    assert compare(found & False, reference).iou == 0

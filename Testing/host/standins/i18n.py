@@ -1,0 +1,5 @@
+"""Stands in for slicer.i18n."""
+
+
+def tr(text):
+    return text
