@@ -1,6 +1,7 @@
 """The data that is kept beside the project and never in it."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,8 @@ def shared(*parts):
     if not (path := SHARED.joinpath(*parts)).exists():
         pytest.skip(f"needs {'/'.join(parts)} in ../shared, or in SONOCUT_SHARED")
     return path
+
+
+def examples(page, language):
+    """A page's code blocks in one language, joined."""
+    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S))

@@ -32,7 +32,7 @@ def _describe(path: Path, _changed: int) -> dict[str, Any] | None:
     except SonoCutError:  # Slicer reads more formats than we do; the node then speaks for itself
         return None
     placed = np.linalg.norm(scan.to_lps[:3, 1::-1], axis=0).tolist()
-    speaks = scan.is_dicom or not scan.scale.stated
+    speaks = scan.is_dicom or not scan.scale.stated or not np.allclose(scan.scale.stated[1:], placed)
     return {
         "scale": dataclasses.asdict(scan.scale),
         "placed": placed,

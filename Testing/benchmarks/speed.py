@@ -164,7 +164,10 @@ def scaling(_options):
 
 def batch(_options):
     scan = phantoms.nodule()
-    report = "import resource, sys; from sonocut.cli.main import main; main(sys.argv[1:]); print(*(resource.getrusage(who).ru_maxrss // 1024 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))"
+    report = (
+        "import resource as r, sys; from sonocut.cli.main import main; main(sys.argv[1:]);"
+        "print(*(r.getrusage(who).ru_maxrss // 1024 for who in (r.RUSAGE_SELF, r.RUSAGE_CHILDREN)))"
+    )
 
     def rows(folder):
         Image.fromarray(scan.image).save(folder / "scan.png")

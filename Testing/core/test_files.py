@@ -55,6 +55,8 @@ WRITERS = {
     **{f"float.{suffix}": itk((GREY / 255).astype(np.float32)) for suffix in ("tif", "nhdr", "nii", "mhd")},
     **{f"colour.{suffix}": itk(RGB) for suffix in ("nrrd", "nii", "mha")},
     "grey-alpha.png": Image.fromarray(GREY).convert("LA").save,
+    "grey-alpha.tif": Image.fromarray(GREY).convert("LA").save,
+    "big.tif": lambda path: Image.fromarray(GREY).save(path, big_tiff=True, dpi=(111, 111)),
     "deep-colour.png": itk(RGB * np.uint16(16)),
     "white-is-zero.tif": lambda path: Image.fromarray(GREY).save(path, tiffinfo={262: 0}),
     "one-slice.nrrd": itk(GREY[None]),
@@ -187,3 +189,39 @@ def test_header_spacings_and_time_axes(tmp_path):
         assert compare(read_scan(path).frame(5) > 128, GREY > 128).iou == 1
         with pytest.raises(SonoCutError, match="time, not depth"):
             read_scan(path).volume()
+
+
+def test_an_enhanced_ultrasound_volume_has_depth(tmp_path):
+    def group(name, **values):
+        item, holder = pydicom.Dataset(), pydicom.Dataset()
+        item.update(values)
+        setattr(holder, name, [item])
+        return holder
+
+    path = write_dicom(
+        tmp_path / "a",
+        np.array([GREY] * 6),
+        SOPClassUID=pydicom.uid.EnhancedUSVolumeStorage,
+        SharedFunctionalGroupsSequence=[group("PixelMeasuresSequence", PixelSpacing=[0.3, 0.2])],
+        PerFrameFunctionalGroupsSequence=[group("PlanePositionVolumeSequence", ImagePositionVolume=[0, 0, 0.7 * k]) for k in range(6)],
+    )
+    scan = read_scan(path)
+    assert scan.volume().shape == (6, *GREY.shape)
+    assert scan.calibration((0, 0, 0, 6, 9, 9)).spacing == pytest.approx((0.7, 0.3, 0.2))
+    assert np.linalg.norm(scan.to_lps[:3, :3], axis=0) == pytest.approx(sitk.ReadImage(path, imageIO="GDCMImageIO").GetSpacing())
+
+
+@pytest.mark.parametrize("name", ["JPGLosslessP14SV1_1s_1f_8b.dcm", "examples_ybr_color.dcm", "SpinePhantomFreehandReconstructed.mha"])
+def test_truncated_real_files_are_refused(tmp_path, name):
+    content = shared("scanner-files", name).read_bytes()
+    for kept in np.random.default_rng(0).integers(1, len(content) - 50, 6):
+        (tmp_path / name).write_bytes(content[:kept])
+        with pytest.raises(SonoCutError, match="damaged"):
+            read_scan(tmp_path / name)
+
+
+@pytest.mark.parametrize(("unit", "right"), [("mm", 0.02), ("cm", 0.2), ("pixel", None)])
+def test_the_unit_of_an_nrrd_counts(tmp_path, unit, right):
+    header = f'NRRD0004\ntype: uchar\ndimension: 2\nsizes: 260 220\nspacings: 0.02 0.02\nunits: "{unit}" "{unit}"\n'
+    (tmp_path / "a.nrrd").write_bytes(f"{header}encoding: raw\n\n".encode() + GREY.tobytes())
+    assert read_scan(tmp_path / "a.nrrd").calibration(SCAN.box).spacing == (right and pytest.approx((right, right)))

@@ -135,3 +135,9 @@ def test_evaluate_counts_no_result_as_zero(capsys):
     scores = compare(segment_nodule(SCAN.image, SCAN.box, method="paper").mask, SCAN.mask)
     assert (line["cases"], line["no_result"]) == (2, 1)
     assert (line["iou"], line["dice"], line["hd"]) == pytest.approx((scores.iou / 2, scores.dice / 2, scores.hd))
+
+
+@pytest.mark.parametrize("typed_as", ["1,204.5", "1.204,5", "1\xa0204,5", "1'204.5", "１２０４．５"])
+def test_unmistakable_grouping_is_read(typed_as):
+    (case,) = read_cases(table(f"image;area\na;{typed_as}"))
+    assert case.number("area") == 1204.5

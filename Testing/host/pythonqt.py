@@ -212,8 +212,8 @@ def build_qt():
     names = {
         QtCore: "QObject QTimer QFile QSettings Qt",
         QtGui: "QColor QIcon",
-        QtWidgets: "QWidget QLayout QVBoxLayout QHBoxLayout QFormLayout QLabel QPushButton QCheckBox QComboBox QLineEdit "
-        "QSpinBox QDoubleSpinBox QSlider QTextEdit QGroupBox QProgressBar QDialog QFileDialog QMessageBox",
+        QtWidgets: "QWidget QLayout QVBoxLayout QHBoxLayout QFormLayout QLabel QPushButton QCheckBox QComboBox "
+        "QLineEdit QSpinBox QDoubleSpinBox QSlider QTextEdit QGroupBox QProgressBar QDialog QFileDialog QMessageBox",
     }
     for source, listed in names.items():
         for name in listed.split():

@@ -14,6 +14,7 @@ import slicer
 
 from sonocut import phantoms
 from Testing.host.application import MODULES, ROOT, load
+from Testing.shared import examples
 
 
 def run_alone(code, folder):
@@ -60,7 +61,7 @@ def test_start_up_is_light_and_the_default_needs_only_what_slicer_bundles_and_no
         modules = [application.load(name) for name in application.MODULES]
         loaded = {name.partition(".")[0] for name in sys.modules} - before - sys.stdlib_module_names
         assert loaded <= {"sonocut", "sonocut_slicer", *application.MODULES}, loaded
-        assert not [name for name, module in sys.modules.items() if name.startswith("sonocut") and hasattr(module, "np")]
+        assert not [m for name, m in sys.modules.items() if name.startswith("sonocut") and hasattr(m, "np")]
 
         for name in ("skimage", "matplotlib", "torch", "tqdm", "threadpoolctl", "networkx", "imageio"):
             sys.modules[name] = None
@@ -137,3 +138,20 @@ def test_the_catalogue_entry_fits_slicers_schema():
         pytest.skip("needs SLICER_PYTHON_DIR in Slicer's source")
     rules = json.loads(schema.read_text())
     assert set(rules["required"]) <= entry.keys() <= rules["properties"].keys()
+
+
+def test_the_scripting_example_runs():
+    load("FibroidSegmentation")
+    exec(examples("slicer.md", "python slicer"), {})
+    assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+
+
+def test_a_scene_of_format_1_opens_whole(fibroid, thyroid):
+    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("format-1.mrb")))
+    hifu, biopsy = fibroid.summary(), thyroid.summary()
+    assert hifu.calibration.spacing == (0.5, 0.5)
+    assert hifu.hifu.protocol["Safety margin"] == fibroid.getParameterNode().safetyMargin == 3
+    assert (biopsy.biopsy.path.status, biopsy.tirads.level) == ("clear", "TR4")
+    segments = thyroid.getParameterNode().outputSegmentation.GetSegmentation()
+    thyroid.process()
+    assert segments.GetNumberOfSegments() == 2

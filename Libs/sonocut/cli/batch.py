@@ -75,7 +75,7 @@ def _one(options: argparse.Namespace, case: Case) -> dict[str, Any]:
             with together() as scratch:
                 job.write(summary, scratch(mask), scratch(overlay))
                 scratch(record).write_text(json.dumps(done))
-    except (SonoCutError, OSError, ValueError, MemoryError) as error:
+    except Exception as error:  # whatever one case does, the others go on
         return _failed(case, str(error) or type(error).__name__)
     return done | {"case": case.name, "line": case.line, "status": "ok", "mask": names[0], "overlay": names[1]}
 

@@ -1,6 +1,7 @@
 """Runs a subcommand, and turns a user's error into one line."""
 
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from sonocut.errors import SonoCutError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0, 1 if a batch has failed cases, 2 for bad input, 130 if interrupted."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console or pipe may lack "²" or a file name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
     logging.getLogger("sonocut").setLevel(logging.ERROR)  # the commands say these things themselves
     try:

@@ -105,7 +105,7 @@ def _near(points: np.ndarray, axis: int, direction: np.ndarray, size: int) -> np
 def _fan(
     task: Task, block: Block, lesion: np.ndarray, box: np.ndarray, axis: int
 ) -> Iterator[tuple[np.ndarray | None, str]]:
-    """For each plane round `axis`: the distance into the outline, in radii, with `axis` down the rows; and any doubt."""
+    """For each plane round `axis`: the depth into the outline, in radii, with `axis` down the rows; and any doubt."""
     centre, radii = lesion.mean(0), (lesion[1] - lesion[0]) / 2
     size = 304 if task.method == "paper" else 200  # the box comes to about Xu's size
     limits = (box - centre) / radii * 1.04

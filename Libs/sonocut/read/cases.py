@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from sonocut.errors import SonoCutError
 _DELIMITERS = (",", ";", "\t", "|")
 _ALIASES = {"file": "image", "path": "image", "name": "case", "id": "case"}
 _HEADER_WITHIN = 20
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([\xa0\u202f'’])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d{1,2})")
+"""Thousands that cannot be mistaken, as in 1'204 or 1.204,5."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Case:
     def numbers(self, column: str) -> list[float]:
         """A cell's numbers, which spaces separate. The decimal mark may be a point or a comma."""
         text = self.text(column)
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1] or grouped[2], "")
+        text = unicodedata.normalize("NFKC", text)
         words = re.split(r"[ ;]+|,\s+" if text.count(",") < 3 else r"[ ;,]+", text) if text else []
         grouping = {",": ",", ";": "."}.get(self.delimiter, ",.")
         for word in words:

@@ -10,7 +10,6 @@ PRIVATE_3D = (
     "The volume is in a vendor's private 3D format. On the scanner or its workstation, export it as a Cartesian "
     "volume (NRRD, NIfTI, MetaImage or Enhanced US Volume DICOM); Slicer's SlicerHeart extension converts some."
 )
-_GREY_WITH_ALPHA = b"\x04"
 _PRIVATE_SUFFIXES = (".vol", ".v00", ".4dv", ".mvl", ".3dd")
 
 
@@ -36,15 +35,14 @@ def open_scan(path: Path) -> Scan:
         return read_dicom(path)
     if start.startswith(b"KRETZFILE") or path.suffix.lower() in _PRIVATE_SUFFIXES:
         raise SonoCutError(PRIVATE_3D)
-    if start.startswith((b"\xff\xd8", b"BM")) or (start.startswith(b"\x89PNG") and start[25:26] == _GREY_WITH_ALPHA):
-        from sonocut.read.picture import read_picture
+    from sonocut.read.picture import FORMATS, read_picture
 
-        return read_picture(path, start[:2])
+    for signature, name in FORMATS.items():
+        if start.startswith(signature):
+            return read_picture(path, name)
     from sonocut.read.itk import read_itk
 
-    return read_itk(
-        path, {b"\x89PNG": "PNGImageIO", b"II*\0": "TIFFImageIO", b"MM\0*": "TIFFImageIO"}.get(start[:4], "")
-    )
+    return read_itk(path)
 
 
 def damaged(path: Path, detail: object) -> SonoCutError:

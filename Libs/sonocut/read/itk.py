@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import re
 import zlib
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from sonocut.crop.box import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import damaged
 from sonocut.read.scan import Kind, Scan
+
+
+_MILLIMETRES = {b"": 1.0, b"mm": 1.0, b"millimeters": 1.0, b"cm": 10.0, b"m": 1000.0, b"um": 1e-3, b"microns": 1e-3}
 
 
 def open_header(path: Path, image_io: str = "") -> sitk.ImageFileReader:
@@ -62,15 +66,11 @@ def _check_nifti_length(path: Path, header: dict[str, str], count: int) -> None:
         raise damaged(path, error) from None
 
 
-def _white_is_zero(path: Path) -> bool:
-    """ITK gives a TIFF's stored values, whichever end is white."""
-    from PIL import TiffImagePlugin
-
+def _nrrd_unit(path: Path) -> float:
+    """The millimetres in the unit that an NRRD header names, which ITK ignores; NaN for an unknown one."""
     with path.open("rb") as stream:
-        tags = TiffImagePlugin.ImageFileDirectory_v2(stream.read(8))
-        stream.seek(tags.next or 0)
-        tags.load(stream)
-        return bool(tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == 0)
+        named = re.search(rb'^(?:space )?units: *"([^"]*)"', stream.read(1 << 16).partition(b"\n\n")[0], re.M)
+    return _MILLIMETRES.get(named[1].lower(), math.nan) if named else 1.0
 
 
 def _lists_frames(header: dict[str, str]) -> bool:
@@ -79,8 +79,11 @@ def _lists_frames(header: dict[str, str]) -> bool:
     return any(key.startswith("Seq_Frame0001_") for key in header) or bool({"time", "list"} & set(kinds[2:]))
 
 
-def read_itk(path: Path, picture_io: str = "") -> Scan:
-    """Read a file. `picture_io` names the reader of a picture format, whose spacing means nothing."""
+def read_itk(path: Path, picture_io: str = "", white_is_zero: bool = False) -> Scan:
+    """Read a file. `picture_io` names the reader of a picture format, whose spacing means nothing.
+
+    ITK gives a TIFF's stored values, whichever end is white.
+    """
     reader = open_header(path, picture_io)
     header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.isascii()}
     size, channels = reader.GetSize(), reader.GetNumberOfComponents()
@@ -96,7 +99,7 @@ def read_itk(path: Path, picture_io: str = "") -> Scan:
         if listed:
             return np.moveaxis(decode(reader), -1, 0).reshape(count, size[1], size[0])
         values = decode(reader).reshape(count, size[1], size[0], *[channels] * (channels > 1))
-        if picture_io == "TIFFImageIO" and channels == 1 and _white_is_zero(path):
+        if white_is_zero and channels == 1:
             return np.asarray(-values if values.dtype.kind == "f" else ~values)
         return values
 
@@ -104,7 +107,8 @@ def read_itk(path: Path, picture_io: str = "") -> Scan:
         kind = Kind.FRAME
     else:
         kind = Kind.CINE if depth == 1 or _lists_frames(header) else Kind.PAGES if picture_io else Kind.VOLUME
-    spacing = (*reader.GetSpacing(), 1.0)[2::-1]
+    unit = _nrrd_unit(path) if reader.GetImageIO() == "NrrdImageIO" else 1.0
+    spacing = tuple(step * unit for step in (*reader.GetSpacing(), 1.0)[2::-1])
     scale = (
         Scale(size[1::-1], reason=PICTURE)
         if picture_io

@@ -12,11 +12,13 @@ from sonocut.write.text import Row, with_unit
 
 _STYLE = """
 @page { margin: 12mm }
-body { font: 9.5pt/1.3 sans-serif; color: #111; max-width: 180mm; margin: 0 auto; padding: 3mm; overflow-wrap: anywhere }
+body { font: 9.5pt/1.3 sans-serif; color: #111; max-width: 180mm; margin: 0 auto; padding: 3mm }
+h1, th, td, p { overflow-wrap: anywhere }
 h1 { font-size: 15pt; margin: 0 } h2 { font-size: 11pt; margin: 3mm 0 1mm; border-bottom: 1px solid #999 }
 p { margin: 1.5mm 0 } img { display: block; max-width: 100%; max-height: 82mm; margin: 3mm auto 1mm }
 .figures { display: grid; grid-template-columns: 2fr 3fr; gap: 8mm; align-items: start }
-table { width: 100%; border-collapse: collapse } th { font-weight: normal; text-align: left } td { text-align: right }
+table { width: 100%; border-collapse: collapse } th { font-weight: normal; text-align: left }
+td { text-align: right; min-width: 20mm }
 tr + tr { border-top: 1px solid #e4e4e4 } .doubt { border: 1.5px solid #b45309; padding: 1.5mm 2mm }
 .small { font-size: 8pt; color: #444 } .key { text-align: center } .key b { font-size: 11pt; text-shadow: 0 0 1px #000 }
 """

@@ -17,6 +17,7 @@ def write_seg_nrrd(path: Path, mask: np.ndarray, to_lps: np.ndarray, term: Term)
     image.SetOrigin(to_lps[:3, 3].tolist())
     extent = " ".join(f"0 {side - 1}" for side in image.GetSize())
     to_ras = ";".join(f"{value:.17g}" for value in (np.diag([-1, -1, 1, 1]) @ to_lps).ravel())
+    geometry = f"{to_ras};{extent.replace(' ', ';')}"
     fields = {
         "Segment0_ID": "Segment_1",
         "Segment0_Name": term.name,
@@ -30,7 +31,7 @@ def write_seg_nrrd(path: Path, mask: np.ndarray, to_lps: np.ndarray, term: Term)
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
-        "Segmentation_ConversionParameters": f"Reference image geometry|{to_ras};{extent.replace(' ', ';')};|The source image's grid&",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{geometry};|The source image's grid&",
     }
     for key, value in fields.items():
         image.SetMetaData(key, value)
