@@ -16,6 +16,9 @@ from sonocut.settings import Zhao
 
 _SIZE = 128
 _RADIUS = np.hypot.outer(*[np.linspace(-1, 1, _SIZE)] * 2)
+_SEEDS = np.pad(_RADIUS[3:-3, 3:-3] < 0.3, 3).astype(int) + np.pad(
+    np.zeros((_SIZE - 6,) * 2, int), 3, constant_values=2
+)
 _ELLIPSE_SCALE = {"snug": 0.91, "loose": 0.68, "wide": 0.50}
 
 
@@ -49,7 +52,8 @@ def split_and_merge(grey):
 
 
 def watershed(grey):
-    return _central(segmentation.watershed(filters.sobel(filters.gaussian(grey, 3))))
+    """With grow-cut's seeds as markers; without any it gives hundreds of regions."""
+    return segmentation.watershed(filters.sobel(filters.gaussian(grey, 2)), _SEEDS) == 1
 
 
 def active_contour(grey):
@@ -65,8 +69,8 @@ def plain_ncut(grey):
 
 
 def grow_cut(grey):
-    """The filter behind Grow from seeds, seeded with the middle of the box and its border."""
-    from slicer_core import vtkITKGrowCut
+    """Slicer's own grow-cut filter, seeded with the middle of the box and its border."""
+    from slicer_core import vtkImageGrowCutSegment
     from vtk import vtkImageData
     from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
@@ -76,10 +80,9 @@ def grow_cut(grey):
         image.GetPointData().SetScalars(numpy_to_vtk(np.tile(plane.astype(np.int16).ravel(), 3), deep=True))
         return image
 
-    seeds = np.pad(_RADIUS[3:-3, 3:-3] < 0.3, 3).astype(int) + np.pad(np.zeros((_SIZE - 6,) * 2), 3, constant_values=2)
-    cut = vtkITKGrowCut()
+    cut = vtkImageGrowCutSegment()
     cut.SetIntensityVolume(volume(grey * 255))
-    cut.SetSeedLabelVolume(volume(seeds))
+    cut.SetSeedLabelVolume(volume(_SEEDS))
     cut.Update()
     return vtk_to_numpy(cut.GetOutput().GetPointData().GetScalars()).reshape(3, _SIZE, _SIZE)[1] == 1
 

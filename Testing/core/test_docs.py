@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def settings_rows(organ):
     for name, s in declared(organ).items():
-        allowed = ", ".join(s.choices) or ("" if isinstance(s.default, str) else f"{s.low:g} to {s.high:g} {s.unit}".strip())
+        allowed = ", ".join(s.choices) or (
+            "" if isinstance(s.default, str) else f"{s.low:g} to {s.high:g} {s.unit}".strip()
+        )
         methods = ", ".join(method for method in METHODS if name in declared(organ, method))
         default = s.default if isinstance(s.default, str) else f"{s.default:g}"
         yield f"| `{name}` | {s.symbol} | {default} | {allowed} | {methods} | {s.help} |"
@@ -41,7 +43,9 @@ def test_the_command_examples_run(tmp_path):
 
 
 def test_each_troubleshooting_heading_is_in_a_message():
-    source = re.sub(r"""["']\n\s*f?["']""", "", "".join(path.read_text("utf-8") for path in (ROOT / "Libs").rglob("*.py")))
+    source = re.sub(
+        r"""["']\n\s*f?["']""", "", "".join(path.read_text("utf-8") for path in (ROOT / "Libs").rglob("*.py"))
+    )
     headings = re.findall(r"^## `(.+)`$", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.M)
     assert headings
     assert [heading for heading in headings if heading not in source] == []

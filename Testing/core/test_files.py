@@ -203,15 +203,21 @@ def test_an_enhanced_ultrasound_volume_has_depth(tmp_path):
         np.array([GREY] * 6),
         SOPClassUID=pydicom.uid.EnhancedUSVolumeStorage,
         SharedFunctionalGroupsSequence=[group("PixelMeasuresSequence", PixelSpacing=[0.3, 0.2])],
-        PerFrameFunctionalGroupsSequence=[group("PlanePositionVolumeSequence", ImagePositionVolume=[0, 0, 0.7 * k]) for k in range(6)],
+        PerFrameFunctionalGroupsSequence=[
+            group("PlanePositionVolumeSequence", ImagePositionVolume=[0, 0, 0.7 * k]) for k in range(6)
+        ],
     )
     scan = read_scan(path)
     assert scan.volume().shape == (6, *GREY.shape)
     assert scan.calibration((0, 0, 0, 6, 9, 9)).spacing == pytest.approx((0.7, 0.3, 0.2))
-    assert np.linalg.norm(scan.to_lps[:3, :3], axis=0) == pytest.approx(sitk.ReadImage(path, imageIO="GDCMImageIO").GetSpacing())
+    assert np.linalg.norm(scan.to_lps[:3, :3], axis=0) == pytest.approx(
+        sitk.ReadImage(path, imageIO="GDCMImageIO").GetSpacing()
+    )
 
 
-@pytest.mark.parametrize("name", ["JPGLosslessP14SV1_1s_1f_8b.dcm", "examples_ybr_color.dcm", "SpinePhantomFreehandReconstructed.mha"])
+@pytest.mark.parametrize(
+    "name", ["JPGLosslessP14SV1_1s_1f_8b.dcm", "examples_ybr_color.dcm", "SpinePhantomFreehandReconstructed.mha"]
+)
 def test_truncated_real_files_are_refused(tmp_path, name):
     content = shared("scanner-files", name).read_bytes()
     for kept in np.random.default_rng(0).integers(1, len(content) - 50, 6):

@@ -4,12 +4,12 @@ import numpy as np
 from scipy import ndimage
 
 _ROUNDS = 3
-_BRIGHTER = 0.07
+_BRIGHTER = 0.04
 """The pulse blurs echo power, and the display is its logarithm, so an edge lies nearer the brighter grey than midway.
 """
-_SHELL, _PATCH = 1.5, 4.0
+_SHELL, _PATCH = 1.5, 5.0
 """In voxels of the cube: the thickness of the surface, and the width of a patch of it."""
-_STEP = 0.12
+_STEP = 0.1
 """How far, in the lesion's radii, the full evidence of one round moves the surface."""
 
 

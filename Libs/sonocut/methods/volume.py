@@ -29,6 +29,8 @@ _ROOM = 1.5
 """Its box reaches at most this many."""
 _GRID = 64
 _OUTWARDS = np.array([[-1], [1]])
+_DEEP = (1, 1)
+"""The side of a box that the beam reaches last."""
 _AXES = np.eye(3)
 _NO_POINTS = np.zeros((0, 2), int)
 
@@ -67,31 +69,38 @@ def _step_at(block: Block, lesion: np.ndarray, axis: int, position: float) -> fl
     return float(picture[radius < 0.4].mean() - picture[radius > 1.15].mean())
 
 
-def _locate(task: Task) -> tuple[Block, np.ndarray, np.ndarray]:
-    """The lesion's corners, and the box, pushed outwards on each side where the lesion runs on through it."""
+def _runs_on(block: Block, lesion: np.ndarray, side: int, axis: int, position: float) -> bool:
+    """Whether the lesion's contrast is still there just beyond a position, on the lower (0) or upper (1) side."""
+    beyond = position + 0.05 * (2 * side - 1) * (lesion[1, axis] - lesion[0, axis])
+    middle, there = (_step_at(block, lesion, axis, at) for at in (lesion[:, axis].mean(), beyond))
+    return there * middle > 0.55 * middle**2
+
+
+def _locate(task: Task) -> tuple[Block, np.ndarray, np.ndarray, str]:
+    """The lesion's corners; the box, pushed outwards on each side where the lesion runs on through it; any doubt."""
     if task.method == "paper":  # it may find nothing, and cannot say which way to look
         task = dataclasses.replace(task, method="ncut", settings=resolve(task.organ, "ncut", {}))
-    box, shape = np.reshape(task.box, (2, 3)).astype(float), task.image.shape[:3]
-    drawn, centre = box, box.mean(0)
+    box, whole = np.reshape(task.box, (2, 3)).astype(float), np.array([(0, 0, 0), task.image.shape[:3]])
+    drawn, centre, doubt = box, box.mean(0), ""
     for _ in range(8):
         size = box[1] - box[0]
         block = Block(task.image, box[0] - size / 2, box[1] + size / 2)
         lesion = _extent(task, block, box, _extent(task, block, box, centre).mean(0))
         centre, grown = lesion.mean(0), box.copy()
-        for side, axis in np.argwhere(np.abs(lesion - box) < 0.15 * size):
-            outwards = (2 * side - 1) * size[axis]
-            middle, face = (
-                _step_at(block, lesion, axis, at) for at in (centre[axis], box[side, axis] + 0.04 * outwards)
-            )
-            if face * middle > 0.55 * middle**2:
-                grown[side, axis] = np.clip(box[side, axis] + 0.4 * outwards, 0, shape[axis])
-        if (grown == box).all():
+        for side, axis in np.argwhere(np.abs(lesion - box) < 0.25 * size):
+            if _runs_on(block, lesion, side, axis, box[side, axis]):
+                grown[side, axis] += 0.4 * (2 * side - 1) * size[axis]
+        if (grown.clip(*whole) == box).all():
             break
-        box = grown
+        box = grown.clip(*whole)
         task.progress(0.1)
-    # A side is only given up if the lesion clearly passes it: a shadow, too, runs on through the box.
-    box = np.where((lesion - drawn) * _OUTWARDS > 0.12 * (drawn[1] - drawn[0]), box, drawn)
-    return block, lesion.clip(*box), box
+    kept = np.where((lesion - drawn) * _OUTWARDS > 0.12 * (drawn[1] - drawn[0]), box, drawn)
+    if kept[_DEEP] != drawn[_DEEP] and _runs_on(
+        block, lesion, *_DEEP, lesion[_DEEP]
+    ):  # it has no end, as a shadow has none
+        kept[_DEEP] = drawn[_DEEP]
+        doubt = "The lesion or its shadow runs on below the box. Enlarge the box if it is the lesion."
+    return block, lesion.clip(*kept), kept, doubt
 
 
 def _near(points: np.ndarray, axis: int, direction: np.ndarray, size: int) -> np.ndarray:
@@ -165,7 +174,7 @@ def find(task: Task) -> Finding:
     """Outline the lesion in a volume."""
     if len(task.areas) > 1 or task.settings.get("tumours", 1) > 1:
         raise SonoCutError("In a volume, each tumour needs a box of its own.")
-    block, lesion, box = _locate(task)
+    block, lesion, box, shadow = _locate(task)
     fields, doubts = [], []
     for axis in (1, 2):
         depths = {}
@@ -185,9 +194,7 @@ def find(task: Task) -> Finding:
     if task.method != "paper":
         cube = snap(cube, block.cube(centre, reach, _GRID), 2 * _VIEW / _GRID)
     steps = ((np.arange(_GRID) + 0.5) / _GRID * 2 - 1)[:, None] * reach + centre
-    within = (
-        np.minimum(steps - box[0], box[1] - steps) / reach * _VIEW + 0.06
-    )  # a careful user cuts off a sliver at most
+    within = np.minimum(steps - box[0], box[1] - steps) / reach * _VIEW + 0.06  # a box may cut off a sliver
     cube = functools.reduce(np.minimum, np.meshgrid(*within.T, indexing="ij", sparse=True), cube)
     held = np.reshape(bounds(cube > min(0, cube.max() - 1e-6), 1), (2, 3)) / _GRID * 2 - 1
     low, high = centre + held * reach
@@ -198,4 +205,6 @@ def find(task: Task) -> Finding:
         for a, b, c, r in zip(low, high, centre, reach, strict=True)
     ]
     field = resample(cube, places)
-    return Finding(slices((*low.tolist(), *high.tolist())), field, _overrun(field > 0, low, task) or commonest)
+    return Finding(
+        slices((*low.tolist(), *high.tolist())), field, _overrun(field > 0, low, task) or shadow or commonest
+    )

@@ -9,10 +9,10 @@ from sonocut.methods.learned.layers import load
 from sonocut.result import Finding, Task
 
 _LEAST_PRESENCE = 0.7
-_LEAST_CERTAINTY = 0.8
+_LEAST_CERTAINTY = 0.84
 _AREA_SPREAD = 0.12
 """How far, as a log ratio, a known area is taken to be from the truth."""
-_SHIFT_SPREAD = 1.0
+_SHIFT_SPREAD = 1.6
 """How far the network's threshold is taken to be from the best one, in logits."""
 
 

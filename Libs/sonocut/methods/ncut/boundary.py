@@ -24,9 +24,9 @@ class Weights:
 
     edge: float = 1.0
     bright_edge: float = 0.225
-    any_edge: float = 6.24
+    any_edge: float = 6.2
     region: float = 0.5
-    candidate: float = 0.4
+    candidate: float = 0.25
     shape: float = 4.5
     bend: float = 0.03
     trust: float = 0.025
