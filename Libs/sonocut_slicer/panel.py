@@ -74,7 +74,7 @@ class SonoCutWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             self.addObserver(scene, event, self._detach)
         for event in (scene.EndCloseEvent, scene.EndImportEvent):
             self.addObserver(scene, event, self._attach)
-        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent):
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
             self.addObserver(scene, event, self._onChange)
         self._attach()
 
@@ -190,7 +190,9 @@ class SonoCutWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         editor.setCurrentSegmentID(lesion.segmentId())
 
     def _onSelected(self, name: str, node: Node) -> None:
-        if self._filling or self.parameters is None or node is getattr(self.parameters, name):
+        if self._filling or self.parameters is None or slicer.mrmlScene.IsBatchProcessing():
+            return  # the selector is being refilled; this is not the user's choice
+        if node is getattr(self.parameters, name):
             return
         if name == "inputVolume":
             self.logic.selectVolume(node)

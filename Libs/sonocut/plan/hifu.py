@@ -85,9 +85,9 @@ def _spots(treatment: np.ndarray, radii: np.ndarray, pitch: np.ndarray) -> tuple
     centres = centres[region[tuple(np.round(centres).astype(int).T)]]
     # Scaled by its radii a spot is a unit ball. It must miss the whole of each pixel outside, not just its centre.
     wall = np.argwhere(ndimage.maximum_filter(region, 3) & ~region)
-    near = KDTree(centres / radii).sparse_distance_matrix(
-        KDTree(wall / radii), 1 + np.linalg.norm(0.5 / radii), output_type="ndarray"
-    )
+    walls, reach = KDTree(wall / radii), 1 + np.linalg.norm(0.5 / radii)
+    centres = centres[walls.query(centres / radii, distance_upper_bound=reach)[0] > 1]
+    near = KDTree(centres / radii).sparse_distance_matrix(walls, reach, output_type="ndarray")
     gaps = np.maximum(np.abs(centres[near["i"]] - wall[near["j"]]) - 0.5, 0) / radii
     centres = np.delete(centres, near["i"][(gaps**2).sum(1) <= 1], 0)
     pixels = np.flatnonzero(region)

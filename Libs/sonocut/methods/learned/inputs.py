@@ -15,7 +15,8 @@ WIDENING = 1.25
 
 _AXIS = ((np.arange(SIZE, dtype=np.float32) + 0.5) / SIZE * 2 - 1) * WIDENING
 _BOX = (np.maximum.outer(abs(_AXIS), abs(_AXIS)) < 1).astype(np.float32)
-_RADIUS = np.hypot.outer(_AXIS, _AXIS) - 1
+FROM_CENTRE = np.hypot.outer(_AXIS, _AXIS) - 1
+"""From -1 at the centre of the box to 0 on the ellipse that fills it."""
 
 
 def look(image: np.ndarray, box: Sequence[float]) -> tuple[Window, np.ndarray, np.ndarray]:
@@ -28,7 +29,7 @@ def channels(grey: np.ndarray, in_frame: np.ndarray) -> np.ndarray:
     """Stack standardised grey, the area off the image, the box and the distance from its centre."""
     seen = grey[in_frame]
     standard = (grey - seen.mean()) / (seen.std() or 1)
-    return np.stack([np.clip(standard, -4, 4) * in_frame, ~in_frame, _BOX, _RADIUS], -1, dtype=np.float32)
+    return np.stack([np.clip(standard, -4, 4) * in_frame, ~in_frame, _BOX, FROM_CENTRE], -1, dtype=np.float32)
 
 
 def point_channels(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from sonocut.crop.window import resize
 from sonocut.methods.doubt import area_mismatch
 from sonocut.methods.learned import inputs, network
 from sonocut.methods.learned.layers import load
@@ -10,6 +11,8 @@ from sonocut.result import Finding, Task
 
 _LEAST_PRESENCE = 0.7
 _LEAST_CERTAINTY = 0.84
+_BOX_PULL = resize(-0.1 - inputs.FROM_CENTRE, (inputs.GRID, inputs.GRID))
+"""Logits in favour of an ellipse at 0.9 of the box. The network's worst outlines take a snug box for a wide one."""
 _AREA_SPREAD = 0.12
 """How far, as a log ratio, a known area is taken to be from the truth."""
 _SHIFT_SPREAD = 1.6
@@ -45,7 +48,7 @@ def find(task: Task) -> Finding:
         points = inputs.point_channels(*(window.to_grid(p, inputs.GRID) for p in (task.inside, task.outside)))
         logits = network.correct(layers, logits, features, _both_ways(points))
     looks = np.stack([logits[0, :, :, 0], logits[1, :, ::-1, 0]])
-    field = looks.mean(0)
+    field = looks.mean(0) + (0 if corrected else _BOX_PULL)
     if task.areas and not corrected:
         field = _towards_area(field, task.areas[0] * field.size / (window.height * window.width))
     where, restored = window.restore(field, task.image.shape)
