@@ -1,6 +1,6 @@
 """`python -m sonocut` is the `sonocut` command."""
 
-from sonocut.cli.main import main
+from sonocut.cli.main import console
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(console())

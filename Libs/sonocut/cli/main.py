@@ -1,5 +1,6 @@
 """Runs a subcommand, and turns a user's error into one line."""
 
+import gc
 import importlib
 import io
 import logging
@@ -24,3 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("sonocut: Cancelled; no file is half-written.", file=sys.stderr)
         return 130
+
+
+def console() -> int:
+    """`main` for a process that ends with it."""
+    status = main()
+    gc.freeze()  # spares the exit a collection over every imported object, a tenth of a short run
+    return status

@@ -81,7 +81,8 @@ def _target(mask: np.ndarray, image: np.ndarray | None, steps: np.ndarray) -> tu
     lesion, in_solid = mask[part], None
     room = depth = depth_inside(lesion, steps)
     if image is not None and band.any():
-        grey = ndimage.gaussian_filter(to_grey(image[part], mask.ndim), max(depth.max(), 0) / 10 / steps)
+        width = (max(depth.max(), 0) / 8 / steps).astype(int) * 2 + 1
+        grey = ndimage.uniform_filter(ndimage.uniform_filter(to_grey(image[part], mask.ndim), width), width)
         black = float(to_grey(image[tuple(slice(None, None, side // 64 + 1) for side in mask.shape)], mask.ndim).min())
         solid = lesion & (grey - black > _FLUID_BELOW * (np.median(grey[band]) - black))
         solid_depth = depth_inside(solid, steps)

@@ -22,8 +22,10 @@ def adopt_orphans(clusters: np.ndarray, grey: np.ndarray, least_area: float = 0)
     mean = totals(pieces, grey) / area
     cluster = np.empty(len(area), int)
     cluster[pieces.ravel()] = clusters.ravel()
-    by_size = np.argsort(-area, kind="stable")
-    main = by_size[np.unique(cluster[by_size], return_index=True)[1]]
+    largest = np.zeros(cluster.max() + 1, int)
+    np.maximum.at(largest, cluster, area)
+    tied = np.flatnonzero(area == largest[cluster])
+    main = tied[np.unique(cluster[tied], return_index=True)[1]]
     main = main[area[main] >= min(least_area, area.max())]
     owner = np.full(len(area), -1)
     owner[main] = main

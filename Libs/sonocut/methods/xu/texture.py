@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-_SAMPLE = 3000
-_ROUNDS = 12
+_SAMPLE = 2000
+_ROUNDS = 10
 _ROWS_AT_ONCE = 32
 
 

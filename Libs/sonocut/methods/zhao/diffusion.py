@@ -2,10 +2,16 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.linalg.blas import sgemm
 
 from sonocut.settings import Zhao
 
 _STABLE_STEP = 0.25
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` in scipy's BLAS, which the cut uses next. numpy's idle threads would spin and slow that."""
+    return np.asarray(sgemm(1.0, right.T, left.T).T)
 
 
 def _derivatives(image: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -44,7 +50,7 @@ def diffuse(levels: np.ndarray, settings: Zhao) -> np.ndarray:
     u = np.pad(levels.astype(np.float32), 1, "edge")
     inner = u.ravel()[u.shape[1] + 1 : -u.shape[1] - 1]
     for _ in range(settings.iterations * halves):
-        vx, vy, vxx, vyy, vxy = _derivatives(blur_rows @ u[1:-1, 1:-1] @ blur_cols.T)
+        vx, vy, vxx, vyy, vxy = _derivatives(_product(_product(blur_rows, u[1:-1, 1:-1]), blur_cols.T))
         ux, uy, uxx, uyy, uxy = _derivatives(u)
         squared = vx * vx + vy * vy
         inverse = 1 / np.sqrt(squared + 1e-12)
