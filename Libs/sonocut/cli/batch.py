@@ -17,7 +17,6 @@ import sonocut
 from sonocut.cli.parser import given_settings
 from sonocut.cli.pool import in_parallel
 from sonocut.cli.rows import chosen_cases, count_cases, job_of
-from sonocut.errors import SonoCutError
 from sonocut.measurement import Measurements
 from sonocut.read.cases import Case
 from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together

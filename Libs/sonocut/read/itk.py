@@ -16,7 +16,6 @@ from sonocut.errors import SonoCutError
 from sonocut.read.files import damaged
 from sonocut.read.scan import Kind, Scan
 
-
 _MILLIMETRES = {b"": 1.0, b"mm": 1.0, b"millimeters": 1.0, b"cm": 10.0, b"m": 1000.0, b"um": 1e-3, b"microns": 1e-3}
 
 
