@@ -166,7 +166,9 @@ def batch(_options):
     scan = phantoms.nodule()
     report = (
         "import resource as r, sys; from sonocut.cli.main import main; main(sys.argv[1:]);"
-        "print(*(r.getrusage(who).ru_maxrss // 1024 for who in (r.RUSAGE_SELF, r.RUSAGE_CHILDREN)))"
+        # The main process's ru_maxrss would start at this benchmark's own peak.
+        "peak = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]);"
+        "print(peak // 1024, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
     )
 
     def rows(folder):

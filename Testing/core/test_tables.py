@@ -126,6 +126,13 @@ def test_an_item_that_kills_its_process_fails_alone():
     assert list(in_parallel(eval, code, 2, lambda _item: "crashed")) == [1, 2, "crashed", 4, 5]
 
 
+def test_a_worker_keeps_to_one_thread_in_libraries_that_it_loads_later(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    code = "__import__('scipy.linalg') and __import__('threadpoolctl').threadpool_info()"
+    (libraries,) = in_parallel(eval, [code], 1, lambda _item: [])
+    assert {library["num_threads"] for library in libraries} == {1}
+
+
 def test_evaluate_counts_no_result_as_zero(capsys):
     table(
         f"image,mask,organ,x0,y0,x1,y1,expected_area\nscan.png,mask.png,nodule,{BOX},\nscan.png,mask.png,fibroid,{BOX},10\n"

@@ -26,7 +26,9 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    # A worker has one core. The first limit reaches the libraries loaded so far, and the second those to come.
     threadpool_limits(1)
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 
 def _pool(jobs: int) -> ProcessPoolExecutor:
