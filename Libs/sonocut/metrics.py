@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from sonocut.crop.box import bounds, checked_mask, slices
+from sonocut.crop.box import bounds, slices
+from sonocut.crop.checks import checked_mask
 from sonocut.errors import SonoCutError
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.crop.box import Box, checked_image, checked_points, checked_spacing, numbers
+from sonocut.crop.box import Box
+from sonocut.crop.checks import checked_image, checked_points, checked_spacing, numbers
 from sonocut.errors import SonoCutError
 from sonocut.methods.choose import find
 from sonocut.methods.finish import to_mask

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.crop.box import checked_box, checked_image, checked_points, slices
+from sonocut.crop.box import slices
+from sonocut.crop.checks import checked_box, checked_image, checked_points
 from sonocut.crop.grey import to_grey
 from sonocut.errors import SonoCutError
 from sonocut.methods.doubt import contrast

@@ -5,7 +5,7 @@ import slicer
 import vtk
 
 from sonocut.calibration import Calibration, from_line
-from sonocut.crop.box import checked_spacing
+from sonocut.crop.checks import checked_spacing
 from sonocut.errors import SonoCutError
 from sonocut_slicer import follower, markups
 from sonocut_slicer.cine import storedNodes

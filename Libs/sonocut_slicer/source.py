@@ -4,7 +4,8 @@ import numpy as np
 import slicer
 
 from sonocut.calibration import Calibration
-from sonocut.crop.box import Box, check_size
+from sonocut.crop.box import Box
+from sonocut.crop.checks import check_size
 from sonocut.crop.roi import roi_box
 from sonocut.errors import SonoCutError
 from sonocut_slicer.cine import Cine

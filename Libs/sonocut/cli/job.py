@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from sonocut.calibration import Calibration
-from sonocut.crop.box import Box, checked_image, checked_spacing
+from sonocut.crop.box import Box
+from sonocut.crop.checks import checked_image, checked_spacing
 from sonocut.errors import SonoCutError
 from sonocut.measurement import measure
 from sonocut.read.scan import Scan

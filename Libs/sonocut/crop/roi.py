@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sonocut.crop.box import Box, checked_box
+from sonocut.crop.box import Box
+from sonocut.crop.checks import checked_box
 from sonocut.errors import SonoCutError
 
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from sonocut.crop.box import checked_mask, checked_points, checked_spacing
+from sonocut.crop.checks import checked_mask, checked_points, checked_spacing
 from sonocut.crop.grey import to_grey
 from sonocut.errors import SonoCutError
 from sonocut.measurement import surroundings

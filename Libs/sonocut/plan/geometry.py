@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from sonocut.crop.box import bounds, checked_points, slices
+from sonocut.crop.box import bounds, slices
+from sonocut.crop.checks import checked_points
 from sonocut.errors import SonoCutError
 from sonocut.metrics import contour
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from sonocut.crop.box import bounds, checked_mask, checked_spacing, numbers, slices
+from sonocut.crop.box import bounds, slices
+from sonocut.crop.checks import checked_mask, checked_spacing, numbers
 from sonocut.errors import SonoCutError
 from sonocut.plan.geometry import Skin, depth_inside, same_grid
 from sonocut.write.text import Row

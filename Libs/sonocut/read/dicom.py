@@ -13,7 +13,7 @@ from pydicom import uid
 from pydicom.pixels import apply_color_lut
 
 from sonocut.calibration import Region, Scale
-from sonocut.crop.box import check_size
+from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import PRIVATE_3D, damaged
 from sonocut.read.itk import decode, open_header, placement

@@ -11,7 +11,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from sonocut.calibration import PICTURE, Scale
-from sonocut.crop.box import check_size
+from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import damaged
 from sonocut.read.scan import Kind, Scan

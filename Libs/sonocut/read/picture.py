@@ -14,7 +14,7 @@ import numpy as np
 from PIL import BmpImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from sonocut.calibration import PICTURE, Scale
-from sonocut.crop.box import check_size
+from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.files import damaged
 from sonocut.read.itk import open_header, placement, read_itk
