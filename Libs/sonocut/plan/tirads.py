@@ -33,6 +33,18 @@ _FOLLOW_UP_MM = {3: 15, 4: 10, 5: 5}
 
 
 @dataclass(frozen=True)
+class Worksheet:
+    """The clinician's choices for one nodule, as keys of `POINTS`. None is not chosen yet."""
+
+    composition: str | None = None
+    echogenicity: str | None = None
+    margin: str | None = None
+    foci: tuple[str, ...] = ()
+    shape: str | None = None
+    """Left out, it is measured on a transverse view."""
+
+
+@dataclass(frozen=True)
 class Tirads:
     """A worksheet. While anything is `missing`, the points, level and advice are None."""
 

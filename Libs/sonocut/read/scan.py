@@ -34,6 +34,10 @@ class Scan:
     decode: Callable[[], np.ndarray] = field(repr=False)
     is_dicom: bool = False
     volume_advice: str = ""
+    beam: tuple[float, ...] | None = None
+    """The beam's direction along (slice, row, col), if the file says."""
+    patient: str = ""
+    """The same for all of one patient's files, and empty if the file does not tell. It is never written out."""
 
     @functools.cached_property
     def pixels(self) -> np.ndarray:
