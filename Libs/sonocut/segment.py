@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_image, checked_points, checked_spacing, numbers
 from sonocut.errors import SonoCutError
+from sonocut.kinds import Organ
 from sonocut.methods.choose import find
 from sonocut.methods.finish import to_mask
+from sonocut.prompt import Prompt
 from sonocut.result import Progress, Result, Task, no_progress
 from sonocut.settings import DEFAULT_METHOD, resolve
 
@@ -58,6 +60,22 @@ def segment_nodule(
     return _segment("nodule", image, box, method, spacing, None, (inside, outside), progress, settings)
 
 
+def outline_prompt(
+    organ: Organ,
+    image: ArrayLike,
+    prompt: Prompt,
+    *,
+    method: str = DEFAULT_METHOD,
+    spacing: ArrayLike | None = None,
+    expected_area: float | Sequence[float] | None = None,
+    progress: Progress = no_progress,
+    **settings: Any,
+) -> Result:
+    """Outline a lesion of either organ."""
+    points = (prompt.inside, prompt.outside)
+    return _segment(organ, image, prompt.box or (), method, spacing, expected_area, points, progress, settings)
+
+
 SEGMENTERS: dict[str, Any] = {"fibroid": segment_fibroid, "nodule": segment_nodule}
 
 
@@ -80,7 +98,7 @@ def _holding(box: Box, points: np.ndarray, shape: Sequence[int]) -> Box:
     for point in points:
         low = np.where(point < low, np.maximum(point - room, 0), low)
         high = np.where(point >= high, np.minimum(point + 1 + room, shape), high)
-    return (*low.tolist(), *high.tolist())
+    return Box.from_corners(low, high)
 
 
 def _segment(
