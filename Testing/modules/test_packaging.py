@@ -147,7 +147,7 @@ def test_the_scripting_example_runs():
 
 
 def test_a_scene_of_format_1_opens_whole(fibroid, thyroid):
-    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("format-1.mrb")))
+    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("format-1") / "plans.mrb"))
     hifu, biopsy = fibroid.summary(), thyroid.summary()
     assert hifu.calibration.spacing == (0.5, 0.5)
     assert hifu.hifu.protocol["Safety margin"] == fibroid.getParameterNode().safetyMargin == 3
