@@ -71,9 +71,75 @@ def outline(image: Image, frame: Frame, prompt: Prompt, recipe: Recipe, progress
     return outline_of(run_method(image, frame, prompt, recipe, progress), prompt)
 
 
-def edited(before: Outline, mask: np.ndarray) -> Outline:
-    """The outline after the user has changed its mask by hand. A doubt stays until most of the outline is new."""
+def _inherited_doubt(before: Outline, mask: np.ndarray) -> str:
+    """A doubt stays with an outline until most of that outline is new."""
+    if not before.doubt:
+        return ""
     shared = np.count_nonzero(before.mask & mask)
     either = np.count_nonzero(before.mask | mask)
-    doubt = before.doubt if shared >= _SAME_OUTLINE_IOU * either else ""
-    return dataclasses.replace(before, mask=mask, provenance=Provenance.EDITED, doubt=doubt)
+    return before.doubt if shared >= _SAME_OUTLINE_IOU * either else ""
+
+
+def edited(before: Outline, mask: np.ndarray) -> Outline:
+    """The outline after the user has changed its mask by hand."""
+    return dataclasses.replace(before, mask=mask, provenance=Provenance.EDITED, doubt=_inherited_doubt(before, mask))
+
+
+def _without(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    taken = {tuple(point) for point in others.tolist()}
+    return np.asarray(points[[tuple(point) not in taken for point in points.tolist()]])
+
+
+def _has_same_shape(first: Prompt, second: Prompt) -> bool:
+    """Whether two prompts differ at most in their correction points."""
+    same_calipers = np.array_equal(np.asarray(first.calipers), np.asarray(second.calipers))
+    return first.box == second.box and first.tight == second.tight and same_calipers
+
+
+def revised_prompt(current: Outline | None, marked: Prompt) -> Prompt:
+    """What to outline, given the frame's outline and the box, calipers and points as they now stand.
+
+    A moved box or caliper starts afresh. New points alone correct the outline that is there: one that was followed,
+    painted or loaded becomes the prompt's `mask`, so that it stays as it is away from the points.
+    """
+    if current is None:
+        return marked
+    before = current.prompt or Prompt()
+    has_shape = marked.box is not None or marked.calipers is not None
+    if has_shape and not _has_same_shape(before, marked):
+        return marked
+    if current.provenance is Provenance.OUTLINED and before.mask is not None:
+        return dataclasses.replace(marked, mask=before.mask)
+    if current.provenance is Provenance.OUTLINED and has_shape:
+        return marked
+    # The earlier points have had their say, and would undo whatever was painted since.
+    inside, outside = _without(marked.inside, before.inside), _without(marked.outside, before.outside)
+    if has_shape and not len(inside) + len(outside):
+        return marked
+    return dataclasses.replace(marked, mask=current.mask, inside=inside, outside=outside)
+
+
+def corrected(
+    image: Image, frame: Frame, current: Outline, prompt: Prompt, recipe: Recipe, progress: Progress = no_progress
+) -> Outline:
+    """Apply the points of a `revised_prompt` to its mask. The box or calipers stay with it, and have no say."""
+    points_only = Prompt(mask=prompt.mask, inside=prompt.inside, outside=prompt.outside)
+    result = run_method(image, frame, points_only, recipe, progress)
+    doubt = _inherited_doubt(current, result.mask) or result.review_reason
+    return dataclasses.replace(outline_of(result, prompt), doubt=doubt)
+
+
+def outline_structure(image: Image, frame: Frame, box: Box, progress: Progress = no_progress) -> np.ndarray:
+    """The mask of a vessel, the trachea or another structure to avoid, from a box round it.
+
+    It never covers less than the ellipse that fills the box: too small an outline would call a path clear that is not.
+    """
+    result = run_method(image, frame, Prompt(box=box), Recipe(Organ.LESION), progress)
+    used = Box(result.box)
+    axes = np.ogrid[used.slices]
+    offsets = [
+        (axis + 0.5 - middle) / (side / 2) for axis, middle, side in zip(axes, used.centre, used.size, strict=True)
+    ]
+    mask = result.mask.copy()
+    mask[used.slices] |= sum(offset**2 for offset in offsets) <= 1
+    return mask
