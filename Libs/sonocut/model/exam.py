@@ -16,9 +16,11 @@ class Exam:
     """Typed by the user. It is the only text that may name the patient in a report."""
     date: str = ""
     """Typed by the user."""
+    earlier: "Exam | None" = None
+    """The exam that this one follows up."""
 
     def __post_init__(self) -> None:
-        check_one_patient(self.images)
+        check_one_patient(self.images + (self.earlier.images if self.earlier else []))
 
     @property
     def images(self) -> list[Image]:
