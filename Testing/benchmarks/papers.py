@@ -8,7 +8,7 @@ from sonocut.crop.grey import to_grey, to_levels
 from sonocut.crop.window import Window, resize
 from sonocut.methods.ncut.boundary import boundary, to_field, to_polar
 from sonocut.methods.ncut.candidates import SIZE, best_candidate
-from sonocut.methods.regions import totals
+from sonocut.methods.regions import areas, totals
 from sonocut.methods.xu.graph import build_graph
 from sonocut.result import Task
 from sonocut.settings import XuGraph, resolve
@@ -49,7 +49,7 @@ def _best_f(case):
     """The best single region over every F that the adaptive search may try, chosen with the truth."""
     where = slices(case.boxes["loose"])
     graph, best = build_graph(to_levels(to_grey(case.image[where])), XuGraph()), 0.0
-    area, shared = totals(graph.labels), totals(graph.labels, case.mask[where])
+    area, shared = areas(graph.labels), totals(graph.labels, case.mask[where])
     for regions in graph.cuts(range(2, min(len(area), 61))) if len(area) > 2 else ():
         inside = np.bincount(regions, shared)
         best = max(best, (inside / (np.bincount(regions, area) + case.mask.sum() - inside)).max())

@@ -1,27 +1,40 @@
-"""Facts about the regions of a label image, numbered from 0."""
+"""Facts about the regions of a label image. Regions are numbered from 0."""
 
 import numpy as np
 
 
 def neighbours(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The two labels at every pixel edge between regions, in both orders."""
-    flat, width = labels.ravel(), labels.shape[1]
-    across = np.flatnonzero(np.pad(labels[:, 1:] != labels[:, :-1], ((0, 0), (0, 1))))
-    down = np.flatnonzero(flat[width:] != flat[:-width])
-    first, second = flat[np.r_[across, down]], flat[np.r_[across + 1, down + width]]
-    return np.concatenate([first, second]), np.concatenate([second, first])
+    """The two labels at every pixel edge between regions. Each edge is listed in both orders.
+
+    >>> neighbours(np.array([[0, 0, 1]]))
+    (array([0, 1]), array([1, 0]))
+    """
+    width = labels.shape[1]
+    flat = labels.ravel()
+    differs_from_right = np.pad(labels[:, 1:] != labels[:, :-1], ((0, 0), (0, 1)))
+    left_of_edge = np.flatnonzero(differs_from_right)
+    above_edge = np.flatnonzero(flat[width:] != flat[:-width])
+    before = flat[np.concatenate([left_of_edge, above_edge])]
+    after = flat[np.concatenate([left_of_edge + 1, above_edge + width])]
+    return np.concatenate([before, after]), np.concatenate([after, before])
 
 
 def adjacency(labels: np.ndarray) -> np.ndarray:
-    """Xu's equation 16: which regions share an edge."""
-    touching = np.zeros((labels.max() + 1,) * 2, bool)
-    touching[neighbours(labels)] = True
-    return touching
+    """Which regions share an edge, as flags of shape (regions, regions). This is equation 16 of Xu et al. 2015."""
+    count = labels.max() + 1
+    is_touching = np.zeros((count, count), bool)
+    is_touching[neighbours(labels)] = True
+    return is_touching
 
 
-def totals(labels: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-    """The sum of `values` in each region, or its area."""
-    return np.bincount(labels.ravel(), None if values is None else values.ravel())
+def areas(labels: np.ndarray) -> np.ndarray:
+    """The number of pixels in each region."""
+    return np.bincount(labels.ravel())
+
+
+def totals(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The sum of an image's values in each region."""
+    return np.bincount(labels.ravel(), values.ravel())
 
 
 def border_lengths(labels: np.ndarray) -> np.ndarray:
@@ -31,5 +44,11 @@ def border_lengths(labels: np.ndarray) -> np.ndarray:
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:
-    """The same regions, numbered without gaps."""
-    return np.asarray((np.cumsum(totals(labels) > 0) - 1)[labels])
+    """The same regions, numbered without gaps.
+
+    >>> renumbered(np.array([5, 2, 5]))
+    array([1, 0, 1])
+    """
+    is_used = areas(labels) > 0
+    new_number = np.cumsum(is_used) - 1
+    return np.asarray(new_number[labels])

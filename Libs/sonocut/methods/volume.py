@@ -13,7 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from sonocut.crop.block import Block, resample
-from sonocut.crop.box import bounds, slices
+from sonocut.crop.box import Box, bounds, slices
 from sonocut.errors import NoOutlineError, SonoCutError
 from sonocut.methods import choose
 from sonocut.methods.finish import to_mask
@@ -42,7 +42,7 @@ def _outline(task: Task, picture: np.ndarray, box: np.ndarray, **changes: Any) -
     low, high = np.minimum(low, size // 2 - 4), np.maximum(high, size // 2 + 4)
     plain: dict[str, Any] = {"inside": _NO_POINTS, "outside": _NO_POINTS, "areas": (), "progress": no_progress}
     flat = dataclasses.replace(
-        task, image=picture, box=(*low.tolist(), *high.tolist()), steps=(1.0, 1.0), **plain | changes
+        task, image=picture, box=Box.from_corners(low, high), steps=(1.0, 1.0), **plain | changes
     )
     finding = choose.find(flat)
     return to_mask(finding, flat), finding

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from sonocut.crop.window import resize
-from sonocut.methods.regions import border_lengths, totals
+from sonocut.methods.regions import areas, border_lengths, totals
 from sonocut.result import Task
 from sonocut.settings import XuGraph, Zhao, group_of
 
@@ -21,7 +21,7 @@ def _best(partitions: list[np.ndarray], grey: np.ndarray, area: float | None) ->
     middle = np.clip((reach - _RADIUS) / 0.4 + 0.5, 0, 1)
     scored = []
     for labels in partitions:
-        size, central = totals(labels), totals(labels, middle)
+        size, central = areas(labels), totals(labels, middle)
         order = np.argsort(-central / size, kind="stable")
         size, central, light, border = (
             np.cumsum(values[order]) for values in (size, central, totals(labels, grey), border_lengths(labels))

@@ -4,13 +4,24 @@ import numpy as np
 from scipy import ndimage
 
 
+def _coefficients(order: float) -> np.ndarray:
+    """The first three terms of equation 16, run both ways from a pixel."""
+    own = 1
+    nearest = -order
+    second = (order**2 - order) / 2
+    return np.array([second, nearest, 2 * own, nearest, second])
+
+
 def masks(order: float) -> list[np.ndarray]:
-    """The masks along x, y and the two diagonals. Their sum is Table 1."""
-    line = np.array([(order**2 - order) / 2, -order, 2, -order, (order**2 - order) / 2])
-    across = np.outer([0, 0, 1, 0, 0], line)
-    return [across, across.T, np.diag(line), np.diag(line)[::-1]]
+    """The four 5 x 5 masks along x, y and the two diagonals. Their sum is Table 1."""
+    line = _coefficients(order)
+    along_x = np.zeros((len(line), len(line)))
+    along_x[len(line) // 2] = line
+    diagonal = np.diag(line)
+    return [along_x, along_x.T, diagonal, diagonal[::-1]]
 
 
 def add_fractional_differential(grey: np.ndarray, order: float) -> np.ndarray:
-    """The image plus the greatest of its four directional differentials."""
-    return np.asarray(grey + np.max([ndimage.correlate(grey, mask, mode="nearest") for mask in masks(order)], axis=0))
+    """A (rows, cols) image plus the greatest of its four directional differentials."""
+    differentials = [ndimage.correlate(grey, mask, mode="nearest") for mask in masks(order)]
+    return np.asarray(grey + np.max(differentials, axis=0))

@@ -2,6 +2,8 @@
 
 At the paper's radius the graph has 16 million links. Near, alike pixels have nearly the same links,
 so they are cut as groups; the pixels on each border are then placed one by one.
+
+The features of a pixel or a group are its row, its column and its grey, along an array's first axis.
 """
 
 import math
@@ -11,51 +13,89 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from sonocut.methods.normalized_cut import cut_recursively
-from sonocut.methods.regions import renumbered, totals
+from sonocut.methods.regions import areas, renumbered, totals
 from sonocut.settings import Zhao
 
-
-def _features(grey: np.ndarray) -> np.ndarray:
-    """Row, column and grey of each pixel, as three planes."""
-    return np.concatenate([np.indices(grey.shape), grey[None]])
+_CELLS_A_RADIUS = 3
+_MOST_CELLS_A_SIDE = 128
 
 
-def _weights(gaps: np.ndarray, side: int, settings: Zhao) -> np.ndarray:
-    """Equation 18 for differences in row, column and grey. Positions are shares of the crop's `side`."""
-    apart = gaps[0] ** 2 + gaps[1] ** 2
-    alike = np.exp(-((gaps[2] / settings.sigma_grey) ** 2) - apart / (settings.sigma_position * side) ** 2)
-    return np.asarray(alike * (apart < settings.radius**2))
+def _link_weights(gaps: np.ndarray, side: int, settings: Zhao) -> np.ndarray:
+    """Equation 18, for differences in features of shape (3, links). Positions are shares of the crop's `side`."""
+    down, across, grey_gap = gaps
+    squared_distance = down**2 + across**2
+    grey_term = (grey_gap / settings.sigma_grey) ** 2
+    position_term = squared_distance / (settings.sigma_position * side) ** 2
+    is_near = squared_distance < settings.radius**2
+    return np.asarray(np.exp(-grey_term - position_term) * is_near)
 
 
-def _groups(grey: np.ndarray, cell: int) -> np.ndarray:
+def group_pixels(grey: np.ndarray, cell: int) -> np.ndarray:
     """Square cells, each split into its darker and its brighter pixels, so that an edge runs between groups."""
-    rows, cols = (np.arange(side) // cell for side in grey.shape)
-    cells = np.add.outer(rows * (cols[-1] + 1), cols)
-    return renumbered(2 * cells + (grey > (totals(cells, grey) / totals(cells))[cells]))
+    cell_row = np.arange(grey.shape[0]) // cell
+    cell_col = np.arange(grey.shape[1]) // cell
+    cells_a_row = cell_col[-1] + 1
+    cells = np.add.outer(cell_row * cells_a_row, cell_col)
+    mean_grey = totals(cells, grey) / areas(cells)
+    is_brighter = grey > mean_grey[cells]
+    return renumbered(2 * cells + is_brighter)
 
 
 def group_graph(means: np.ndarray, sizes: np.ndarray, side: int, settings: Zhao) -> sparse.coo_array:
-    """The summed links between groups of pixels, as if each pixel had its group's mean features."""
-    first, second = KDTree(means[:2].T).query_pairs(settings.radius, output_type="ndarray").T
-    links = _weights(means.take(first, 1) - means.take(second, 1), side, settings) * sizes[first] * sizes[second]
-    own = np.arange(len(sizes))
-    ends = (np.r_[first, second, own], np.r_[second, first, own])
-    return sparse.coo_array((np.r_[links, links, sizes**2], ends), (len(sizes),) * 2)
+    """The summed links between groups of pixels, as if each pixel had its group's mean features.
+
+    Parameters
+    ----------
+    means : (3, groups) array of mean features.
+    sizes : (groups,) array of pixel counts.
+    side : The crop's longer side, in pixels.
+    """
+    count = len(sizes)
+    positions = means[:2].T
+    first, second = KDTree(positions).query_pairs(settings.radius, output_type="ndarray").T
+    gaps = means.take(first, axis=1) - means.take(second, axis=1)
+    between_groups = _link_weights(gaps, side, settings) * sizes[first] * sizes[second]
+    within_groups = sizes**2
+
+    own = np.arange(count)
+    weights = np.concatenate([between_groups, between_groups, within_groups])
+    row = np.concatenate([first, second, own])
+    col = np.concatenate([second, first, own])
+    return sparse.coo_array((weights, (row, col)), (count, count))
+
+
+def _is_on_border(labels: np.ndarray) -> np.ndarray:
+    """Which pixels share an edge with another region."""
+    padded = np.pad(labels, 1, "edge")
+    above, below = padded[:-2, 1:-1], padded[2:, 1:-1]
+    left, right = padded[1:-1, :-2], padded[1:-1, 2:]
+    return np.asarray((above != labels) | (below != labels) | (left != labels) | (right != labels))
+
+
+def _most_strongly_linked(features: np.ndarray, means: np.ndarray, side: int, settings: Zhao) -> np.ndarray:
+    """For pixels with features of shape (3, pixels), the group to which equation 18 links each most strongly."""
+    sigma_pixels = settings.sigma_position * side
+    sigmas = np.array([sigma_pixels, sigma_pixels, settings.sigma_grey])
+    _, group = KDTree(means.T / sigmas).query(features.T / sigmas)
+    return np.asarray(group)
 
 
 def partition(grey: np.ndarray, settings: Zhao, cell: int | None = None) -> np.ndarray:
-    """Regions numbered from 0. A `cell` of 1 cuts the pixel graph itself."""
+    """Cut a (rows, cols) image of normalised grey into regions, numbered from 0.
+
+    `cell` is the side of the cells that pixels are grouped in. With 1, the pixel graph itself is cut.
+    """
     side = max(grey.shape)
-    cell = cell or max(round(settings.radius / 3), math.ceil(side / 128))
-    features, groups = _features(grey), _groups(grey, cell)
-    sizes = totals(groups)
-    means = np.array([totals(groups, plane) for plane in features]) / sizes
-    region = cut_recursively(group_graph(means, sizes, side, settings), settings.ncut_limit)
-    labels = region[groups]
+    if cell is None:
+        cell = max(round(settings.radius / _CELLS_A_RADIUS), math.ceil(side / _MOST_CELLS_A_SIDE))
+    features = np.concatenate([np.indices(grey.shape), grey[None]])
+    groups = group_pixels(grey, cell)
+    sizes = areas(groups)
+    means = np.array([totals(groups, feature) for feature in features]) / sizes
+
+    region_of = cut_recursively(group_graph(means, sizes, side, settings), settings.ncut_limit)
+    labels = region_of[groups]
     if cell > 1:
-        padded = np.pad(labels, 1, "edge")
-        sides = (padded[2:, 1:-1], padded[:-2, 1:-1], padded[1:-1, 2:], padded[1:-1, :-2])
-        border = np.logical_or.reduce([beside != labels for beside in sides])
-        scale = np.array([settings.sigma_position * side] * 2 + [settings.sigma_grey])
-        labels[border] = region[KDTree(means.T / scale).query(features[:, border].T / scale)[1]]  # the strongest link
+        border = _is_on_border(labels)
+        labels[border] = region_of[_most_strongly_linked(features[:, border], means, side, settings)]
     return renumbered(labels)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sonocut.crop.box import slices
 from sonocut.crop.grey import to_grey, to_levels
 from sonocut.crop.window import resize
 from sonocut.errors import NoOutlineError
@@ -15,33 +14,40 @@ from sonocut.methods.zhao.homomorphic import homomorphic
 from sonocut.result import Finding, Task
 from sonocut.settings import Zhao, group_of
 
-_SPREADS = 1.3
+_DEVIATIONS_A_UNIT = 1.3
+"""One unit of normalised grey is this many mean absolute deviations."""
+_DONE_AFTER_FILTERS = 0.5
 
 
 def _normalised(grey: np.ndarray) -> np.ndarray:
     """Grey in units of its own spread, which a caliper or a black trachea changes far less than its range."""
-    offset = grey - np.median(grey)
-    return np.asarray(offset / (_SPREADS * float(np.abs(offset).mean()) or 1))
+    deviation = grey - np.median(grey)
+    unit = _DEVIATIONS_A_UNIT * float(np.abs(deviation).mean())
+    return np.asarray(deviation / (unit or 1))
 
 
 def enhance(levels: np.ndarray, settings: Zhao) -> np.ndarray:
-    """The three filters, in the paper's order."""
-    even = homomorphic(levels, settings.low_gain, settings.high_gain, settings.cutoff)
-    return _normalised(add_fractional_differential(diffuse(even, settings), settings.order))
+    """The paper's three filters, from a (rows, cols) image of levels 0 to 255 to one of normalised grey."""
+    evenly_lit = homomorphic(levels, settings.low_gain, settings.high_gain, settings.cutoff)
+    smoothed = diffuse(evenly_lit, settings)
+    sharpened = add_fractional_differential(smoothed, settings.order)
+    return _normalised(sharpened)
 
 
 def find(task: Task) -> Finding:
     """Partition the box and pick the nodule."""
-    settings, where = group_of(Zhao, task.settings), slices(task.box)
-    grey = to_grey(task.image[where])
-    levels = resize(to_levels(grey), (settings.crop_size,) * 2)
+    settings = group_of(Zhao, task.settings)
+    grey = to_grey(task.image[task.box.slices])
+    levels = resize(to_levels(grey), (settings.crop_size, settings.crop_size))
     enhanced = enhance(levels, settings)
-    task.progress(0.5)
+    task.progress(_DONE_AFTER_FILTERS)
+
     labels = partition(enhanced, settings)
-    if not labels.any():
+    if labels.max() == 0:
         raise NoOutlineError(
             "Zhao's method made no cut below its stopping threshold. Raise ncut_limit, or choose another method."
         )
     mask = pick_nodule(labels, enhanced)
+    field = resize(mask, grey.shape) - 0.5
     stages = {"filtered": to_levels(enhanced), "partition": labels}
-    return Finding(where, resize(mask, grey.shape) - 0.5, faint_border(levels, mask), stages)
+    return Finding(task.box.slices, field, faint_border(levels, mask), stages=stages)
