@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from sonocut.crop.box import bounds, slices
+from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_mask
 from sonocut.errors import SonoCutError
 
@@ -17,8 +17,9 @@ class Agreement:
     """Overlap from 0 to 1, and contour distances, which are NaN for an empty outline."""
 
     iou: float
-    """Xu's SI."""
+    """Intersection over union, which is Xu's SI."""
     dice: float
+    """Twice the intersection over the sum of both areas."""
     hd: float
     """Hausdorff distance, in pixels."""
     norm_hd: float
@@ -30,20 +31,36 @@ def contour(mask: np.ndarray) -> np.ndarray:
     return np.asarray(mask & ~ndimage.binary_erosion(mask))
 
 
+def _farthest(pixels: np.ndarray, others: np.ndarray) -> float:
+    """The greatest distance from one of the flagged pixels to the nearest of the others."""
+    distance_to_others = ndimage.distance_transform_edt(~others)
+    return float(distance_to_others[pixels].max())
+
+
 def compare(mask: ArrayLike, reference: ArrayLike) -> Agreement:
     """Compare an outline with the reference.
 
     >>> compare([[1, 1, 0]], [[0, 1, 1]]).dice
     0.5
     """
-    found, truth = np.asarray(mask) > 0, checked_mask(reference)
+    found = np.asarray(mask) > 0
+    truth = checked_mask(reference)
     if found.shape != truth.shape:
         raise SonoCutError(f"The reference mask has shape {truth.shape}, but the image has {found.shape}.")
     if not found.any():
-        return Agreement(0.0, 0.0, math.nan, math.nan)
-    part = slices(bounds(found | truth))
-    found, truth = found[part], truth[part]
-    shared, total = int((found & truth).sum()), int(found.sum() + truth.sum())
-    ours, theirs = contour(found), contour(truth)
-    hd = float(max(ndimage.distance_transform_edt(~a)[b].max() for a, b in ((ours, theirs), (theirs, ours))))
-    return Agreement(shared / (total - shared), 2 * shared / total, hd, hd / int(theirs.sum()))
+        return Agreement(iou=0.0, dice=0.0, hd=math.nan, norm_hd=math.nan)
+
+    round_both = Box.around(found | truth).slices
+    found = found[round_both]
+    truth = truth[round_both]
+    shared_area = int((found & truth).sum())
+    summed_area = int(found.sum() + truth.sum())
+    found_contour = contour(found)
+    true_contour = contour(truth)
+    hausdorff = max(_farthest(found_contour, true_contour), _farthest(true_contour, found_contour))
+    return Agreement(
+        iou=shared_area / (summed_area - shared_area),
+        dice=2 * shared_area / summed_area,
+        hd=hausdorff,
+        norm_hd=hausdorff / int(true_contour.sum()),
+    )
