@@ -14,7 +14,8 @@ SCRATCH_PREFIX = ".sonocut-partial-"
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse outputs that are an input, a folder, or each other."""
-    sources, seen = [path for path in inputs if path and path.exists()], set()
+    sources = [path for path in inputs if path and path.exists()]
+    seen = set()
     for path in filter(None, outputs):
         if path.exists() and any(path.samefile(source) for source in sources):
             raise SonoCutError(f"The output {path} would overwrite the input. Choose another name.")
@@ -25,25 +26,45 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         seen.add(path.resolve())
 
 
+class _Outputs:
+    """The scratch file of each output, in a folder beside it."""
+
+    def __init__(self) -> None:
+        self.scratch_files: dict[Path, Path] = {}
+        self.current = Path()
+        """The output that is being worked on, to name in an error."""
+
+    def scratch(self, path: Path) -> Path:
+        self.current = path
+        if path not in self.scratch_files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            folder = tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=path.parent)
+            self.scratch_files[path] = Path(folder, path.name)
+        return self.scratch_files[path]
+
+    def put_in_place(self) -> None:
+        # A network drive or a quota may report a full disk only when the bytes are flushed.
+        for path, written in self.scratch_files.items():
+            self.current = path
+            with written.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        for path, written in self.scratch_files.items():
+            self.current = path
+            os.replace(written, path)
+
+    def clean_up(self) -> None:
+        for written in self.scratch_files.values():
+            shutil.rmtree(written.parent, ignore_errors=True)
+
+
 @contextlib.contextmanager
 def together() -> Iterator[Callable[[Path], Path]]:
     """Gives a function from each output to a scratch file to write. All take their places once the block succeeds."""
-    moves: list[tuple[Path, Path]] = []
-    current = Path()
-
-    def scratch(path: Path) -> Path:
-        nonlocal current
-        current = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        moves.append((Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=path.parent), path.name), path))
-        return moves[-1][0]
-
+    outputs = _Outputs()
     try:
-        yield scratch
-        for written, current in moves:
-            os.replace(written, current)
+        yield outputs.scratch
+        outputs.put_in_place()
     except OSError as error:
-        raise SonoCutError(f"The file {current} cannot be written: {error.strerror or error}.") from None
+        raise SonoCutError(f"The file {outputs.current} cannot be written: {error.strerror or error}.") from None
     finally:
-        for written, _ in moves:
-            shutil.rmtree(written.parent, ignore_errors=True)
+        outputs.clean_up()
