@@ -15,9 +15,9 @@ from pydicom.pixels import apply_color_lut
 from sonocut.calibration import Region, Scale
 from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
-from sonocut.read.files import PRIVATE_3D, damaged
 from sonocut.read.itk import decode, open_header, placement
-from sonocut.read.scan import Kind, Scan
+from sonocut.read.problems import PRIVATE_3D, damaged
+from sonocut.read.scan import DicomSource, Kind, Scan
 
 _NEED_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit, *uid.JPEGLSTransferSyntaxes)
 _PRIVATE_3D_CREATORS = (
@@ -164,4 +164,7 @@ def read_dicom(path: Path) -> Scan:
             array = _pixels(path)
             return array.reshape(*shape, *array.shape[-1:] * (array.size > math.prod(shape)))
 
-    return Scan(path, kind, to_lps, scale, pixels, True, f" If it was saved as a volume: {PRIVATE_3D}" * private_3d)
+    source = DicomSource((str(path),), tuple(range(shape[0])))
+    advice = f" If it was saved as a volume: {PRIVATE_3D}" * private_3d
+    is_cine = kind is Kind.CINE
+    return Scan(kind, shape, to_lps, scale, pixels, path, dicom=source, is_sequence=is_cine, volume_advice=advice)

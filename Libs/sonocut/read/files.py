@@ -1,53 +1,74 @@
-"""Opens any supported image file, by its content where that tells."""
+"""Opens any supported file or folder as a scan."""
 
+import dataclasses
 import os
 from pathlib import Path
 
-from sonocut.errors import SonoCutError
-from sonocut.read.scan import Scan
-
-PRIVATE_3D = (
-    "The volume is in a vendor's private 3D format. On the scanner or its workstation, export it as a Cartesian "
-    "volume (NRRD, NIfTI, MetaImage or Enhanced US Volume DICOM); Slicer's SlicerHeart extension converts some."
-)
-_PRIVATE_SUFFIXES = (".vol", ".v00", ".4dv", ".mvl", ".3dd")
+from sonocut.calibration import Scale
+from sonocut.read.choice import Choice
+from sonocut.read.formats import first_bytes, is_dicom, open_raster
+from sonocut.read.raster import scan_of
+from sonocut.read.scan import Kind, Scan
 
 
-def read_scan(file: str | os.PathLike) -> Scan:
-    """Read PNG, JPEG, BMP, TIFF, NRRD, NIfTI, MetaImage or DICOM. Oversized images are refused before decoding."""
-    scan = open_scan(Path(file))
-    _ = scan.pixels  # a damaged file fails here, not later
-    return scan
+def read_scan(
+    file: str | os.PathLike,
+    *,
+    series: int | None = None,
+    time: int | None = None,
+    data_type: str | None = None,
+    slice_spacing: float | None = None,
+) -> Scan:
+    """Read a picture, an NRRD, NIfTI, MetaImage or DICOM file, a video clip, a folder or a DICOMDIR.
+
+    The keywords say what the file cannot. Where one is needed, the error lists what there is to choose from.
+    Oversized images are refused before decoding.
+
+    Args:
+        file: The file or folder.
+        series: Which of a folder's images, counted from 1.
+        time: Which volume of a series in time, counted from 0.
+        data_type: Which kind of data of an Enhanced US Volume. The default is the tissue image.
+        slice_spacing: The frames are the slices of a volume, this many mm apart.
+    """
+    scan = open_scan(file, series=series, time=time, data_type=data_type, slice_spacing=slice_spacing)
+    return decoded(scan)
 
 
-def open_scan(path: Path) -> Scan:
-    """Read a file's header only."""
-    try:
-        with path.open("rb") as stream:
-            start = stream.read(132)
-    except OSError as error:
-        raise SonoCutError(f"The file {path} cannot be opened: {error.strerror}.") from None
-    if not start:
-        raise SonoCutError(f"The file {path} is empty.")
-    if start[128:] == b"DICM" or start.startswith((b"\x08\x00", b"\x02\x00\x00\x00")):
+def open_scan(
+    file: str | os.PathLike,
+    *,
+    series: int | None = None,
+    time: int | None = None,
+    data_type: str | None = None,
+    slice_spacing: float | None = None,
+) -> Scan:
+    """Like `read_scan`, but the pixels are decoded only when they are first used."""
+    choice = Choice(series, time, data_type, slice_spacing)
+    scan = _open(Path(file), choice)
+    return scan if slice_spacing is None else scan.as_volume(slice_spacing)
+
+
+def _open(path: Path, choice: Choice) -> Scan:
+    start = first_bytes(path)
+    if is_dicom(start):
         from sonocut.read.dicom import read_dicom
 
         return read_dicom(path)
-    if start.startswith(b"KRETZFILE") or path.suffix.lower() in _PRIVATE_SUFFIXES:
-        raise SonoCutError(PRIVATE_3D)
-    from sonocut.read.picture import FORMATS, read_picture
-
-    for signature, name in FORMATS.items():
-        if start.startswith(signature):
-            return read_picture(path, name)
-    from sonocut.read.itk import read_itk
-
-    return read_itk(path)
+    return scan_of(open_raster(path, start), choice)
 
 
-def damaged(path: Path, detail: object) -> SonoCutError:
-    """The error for a file that its reader gives up on."""
-    lines = str(detail).strip().splitlines()
-    return SonoCutError(
-        f"The file {path} is truncated or damaged: {lines[-1].strip() if lines else 'it cannot be decoded'}"
-    )
+def decoded(scan: Scan) -> Scan:
+    """The scan with its pixels decoded, so that a damaged file fails here and not later.
+
+    Where a compressed stream has another size than its header says, the stream is right.
+    """
+    frames = scan.frames
+    shape = (len(frames), *frames[0].shape[:2])
+    if shape == scan.shape:
+        return scan
+    scale = scan.scale
+    if shape[1:] != scan.shape[1:]:
+        scale = Scale(shape[1:], reason="its frames were resized after its header was written")
+    kind = Kind.FRAME if shape[0] == 1 else Kind.CINE if scan.kind is Kind.FRAME else scan.kind
+    return dataclasses.replace(scan, kind=kind, shape=shape, scale=scale, decode=lambda: frames)
