@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from sonocut.kinds import Role
+
 Code = tuple[str, str]
 """A SNOMED CT code and its meaning."""
 
 _ALTERED = ("49755003", "Morphologically Altered Structure")
 _TISSUE = ("85756007", "Tissue")
+_OUTLINE = (1.0, 0.87, 0.2)
+_TO_AVOID = (0.73, 0.55, 1.0)
 _ANATOMY = ("123037004", "Anatomical Structure")
 
 
@@ -33,11 +37,15 @@ class Term:
 
 
 TERMS = {
-    "fibroid": Term("Fibroid", (1.0, 0.62, 0.2), _ALTERED, ("4147007", "Mass"), ("35039007", "Uterus")),
-    "nodule": Term("Nodule", (1.0, 0.85, 0.2), _ALTERED, ("27925004", "Nodule"), ("69748006", "Thyroid")),
-    "lesion": Term("Lesion", (1.0, 0.62, 0.2), _ALTERED, ("4147007", "Mass")),
-    "treatment": Term("Treatment region", (0.35, 0.95, 0.48), _ALTERED, ("4147007", "Mass"), ("35039007", "Uterus")),
+    "fibroid": Term("Fibroid", _OUTLINE, _ALTERED, ("4147007", "Mass"), ("35039007", "Uterus")),
+    "nodule": Term("Nodule", _OUTLINE, _ALTERED, ("27925004", "Nodule"), ("69748006", "Thyroid")),
+    "lesion": Term("Lesion", _OUTLINE, _ALTERED, ("4147007", "Mass")),
+    "treatment": Term("Treatment region", (0.43, 0.59, 1.0), _ALTERED, ("4147007", "Mass"), ("35039007", "Uterus")),
     "tissue": Term("Region", (0.7, 0.7, 0.7), _TISSUE, _TISSUE),
-    "gland": Term("Thyroid gland", (0.55, 0.75, 0.4), _ANATOMY, ("69748006", "Thyroid")),
-    "trachea": Term("Trachea", (0.4, 0.65, 1.0), _ANATOMY, ("44567001", "Trachea")),
+    "gland": Term("Thyroid gland", (0.85, 0.7, 0.55), _ANATOMY, ("69748006", "Thyroid")),
+    "trachea": Term("Trachea", _TO_AVOID, _ANATOMY, ("44567001", "Trachea")),
+    "vessel": Term("Vessel", _TO_AVOID, _ANATOMY, ("59820001", "Blood vessel")),
+    "avoid": Term("Structure to avoid", _TO_AVOID, _TISSUE, _TISSUE),
+    "non-perfused": Term("Non-perfused part", (1.0, 0.51, 0.82), _ALTERED, ("6574001", "Necrosis")),
 }
+STRUCTURE_TERMS = {role: TERMS[role] for role in Role}
