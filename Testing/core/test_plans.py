@@ -39,7 +39,7 @@ def test_a_path_has_its_length_angle_and_clearance_and_is_clear_only_with_a_trac
     assert path.clearances_mm["vessel"] == pytest.approx(11 * 0.6 - 2, abs=0.2)
     assert path.status == "trachea not marked"
     assert plan_biopsy(NODULE, SPACING, entry=(40, 240), trachea=ABOVE & False).path.status == "trachea not marked"
-    assert plan_biopsy(NODULE, SPACING, entry=(40, 240), trachea=ABOVE).path.status == "clear"
+    assert plan_biopsy(NODULE, SPACING, skin=(40, 0), entry=(40, 240), trachea=ABOVE).path.status == "clear"
 
 
 def test_a_blocked_path_gets_a_clear_one_if_there_is_one():
@@ -71,6 +71,7 @@ def test_no_spot_ever_reaches_outside_the_treatment_region(seed):
         spot_spacing_mm=size * 0.8 + 1,
         avoid={"bowel": bowel},
         avoid_mm=3,
+        beam=np.eye(ndim)[-2],
     )
     directions = rng.normal(size=(300, ndim))
     directions *= rng.uniform(0.8, 1.1, (300, 1)).clip(None, 1) / np.linalg.norm(directions, axis=1, keepdims=True)
@@ -80,7 +81,9 @@ def test_no_spot_ever_reaches_outside_the_treatment_region(seed):
     treated = np.argwhere(plan.treatment)
     for other, least in ((~fibroid, margin), (bowel, 3)):
         assert KDTree(np.argwhere(other) * spacing).query(treated * spacing)[0].min() >= least
-    assert plan.coverage == pytest.approx(np.mean(KDTree(plan.spots / radii).query(treated / radii)[0] < 1))
+    strewn = np.repeat(treated, 3, 0) + rng.uniform(-0.5, 0.5, (3 * len(treated), ndim))
+    covered = KDTree(plan.spots / radii).query(strewn / radii)[0] < 1
+    assert plan.coverage == pytest.approx(covered.mean(), abs=0.03)
 
 
 def test_a_hifu_plan_with_known_answers_and_its_refusals():
@@ -93,7 +96,7 @@ def test_a_hifu_plan_with_known_answers_and_its_refusals():
         "Calibrate": {"spacing": None},
         "Nothing": {"margin_mm": 7},
         "above 0": {"spot_mm": 0},
-        "more than": {"spot_spacing_mm": 1e-3},
+        "more than": {"spot_spacing_mm": 0.01},
         "distance to keep": {"avoid": {"bowel": ABOVE}},
     }
     for cause, changes in faults.items():

@@ -1,138 +1,127 @@
-"""Where to aim a biopsy needle in a thyroid nodule, and whether its path is free."""
+"""Planning a needle biopsy of a thyroid nodule: the target, and whether the path to it is free."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
-from sonocut.crop.checks import checked_mask, checked_points, checked_spacing
-from sonocut.crop.grey import to_grey
+from sonocut.crop.box import Box
+from sonocut.crop.checks import checked_mask
 from sonocut.errors import SonoCutError
-from sonocut.measurement import surroundings
-from sonocut.plan.geometry import Skin, border_points, depth_inside, same_grid
-from sonocut.write.text import Row
+from sonocut.kinds import Role
+from sonocut.measurement.brightness import checked_area, checked_picture
+from sonocut.measurement.pieces import Body
+from sonocut.measurement.space import Beam, checked_steps
+from sonocut.plan.biopsy_plan import BiopsyPlan, NeedlePath
+from sonocut.plan.needle import SKIN_TOLERANCE_MM, Approach
+from sonocut.plan.obstacles import Obstacles
+from sonocut.plan.skin import Skin, checked_places
+from sonocut.plan.status import PathStatus
+from sonocut.plan.surface import Surface, holds
+from sonocut.plan.target import find_target
 
-_FLUID_BELOW = 0.25
-"""Of the surrounding tissue's brightness above black."""
-_AMPLE = 0.5
+TRACHEA = str(Role.TRACHEA)
+"""What a plan calls the trachea, whatever its mask is named."""
+
+_AMPLE_SHARE = 0.5
 """A proposed path seeks no more clearance than this share of the nodule's size."""
+_USUAL_STEP_MM = 0.125
+"""Sizes the tolerances on an uncalibrated image. No length that comes of it is given out."""
+_PROBE_TOLERANCE_MM = 2.0
+"""The skin lies no higher than the top of the scan. So an entry this near the top is on it, even if it is unmarked."""
 
 
-@dataclass(frozen=True)
-class NeedlePath:
-    """A straight path from `entry` to the target. Lengths and the angle are None when uncalibrated."""
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """Says what is known of each path to one target."""
 
-    entry: np.ndarray
-    status: str
-    """"clear", "blocked" or "trachea not marked"."""
-    crosses: tuple[str, ...]
-    length_mm: float | None
-    angle_deg: float | None
-    """To the skin, or to the picture's horizontal when no skin is marked; 90 is straight down."""
-    clearances_mm: dict[str, float | None]
+    approach: Approach
+    near_edge_depth: float
+    is_calibrated: bool
+    is_skin_marked: bool
+    is_trachea_marked: bool
 
-    def rows(self, name: str) -> list[Row]:
-        """Label, value and unit of each figure."""
-        status = f"{self.status} by {', '.join(self.crosses)}" if self.crosses else self.status
-        return [
-            (name, status, ""),
-            (f"{name} length", self.length_mm, "mm"),
-            (f"{name} angle", self.angle_deg, "°"),
-            *((f"{name} clearance from {part}", gap, "mm") for part, gap in self.clearances_mm.items()),
-        ]
+    def path_from(self, entry: np.ndarray) -> NeedlePath:
+        approach = self.approach
+        # A needle has come through the skin, wherever its entry is said to be.
+        is_below_skin = approach.skin.depth(entry) > 0
+        gaps = approach.clearances(approach.on_skin(entry) if is_below_skin else entry)
+        crosses = tuple(name for name, gap in gaps.items() if gap == 0)
+        line = approach.target - entry
+        inwards = float(line @ approach.skin.inwards)
+        sideways = float(np.linalg.norm(line - inwards * approach.skin.inwards))
+        return NeedlePath(
+            entry=entry / approach.steps,
+            status=PathStatus.BLOCKED if crosses else self._status_if_free(entry),
+            crosses=crosses,
+            length_mm=self._known(float(np.linalg.norm(line))),
+            angle_deg=self._known(float(np.degrees(np.arctan2(abs(inwards), sideways)))),
+            clearances_mm={name: self._known(gap) for name, gap in gaps.items()},
+            unchecked=approach.obstacles.unchecked,
+        )
 
+    def _status_if_free(self, entry: np.ndarray) -> PathStatus:
+        depth = float(self.approach.skin.depth(entry))
+        deepest_skin = SKIN_TOLERANCE_MM if self.is_skin_marked else max(self.near_edge_depth, SKIN_TOLERANCE_MM)
+        if depth > deepest_skin:
+            return PathStatus.BELOW_SKIN
+        if not self.approach.stays_in_scan(entry):
+            return PathStatus.OUTSIDE_SCAN
+        if self.approach.obstacles.unchecked:
+            return PathStatus.UNCHECKED
+        if not self.is_trachea_marked:
+            return PathStatus.TRACHEA_NOT_MARKED
+        if not self.is_skin_marked and depth > _PROBE_TOLERANCE_MM:
+            return PathStatus.SKIN_NOT_MARKED
+        return PathStatus.CLEAR
 
-@dataclass(frozen=True)
-class BiopsyPlan:
-    """A target, and the way to it. Depths are None until the skin is marked."""
-
-    target: np.ndarray
-    in_solid_part: bool | None
-    """None without the image."""
-    clearance_mm: float | None
-    target_depth_mm: float | None
-    near_edge_depth_mm: float | None
-    path: NeedlePath | None
-    """From the given entry, or a proposed one on the skin; None with neither."""
-    alternative: NeedlePath | None
-    """A path that crosses nothing, when `path` is blocked and there is one."""
-
-    def rows(self) -> list[Row]:
-        """Label, value and unit of each figure."""
-        rows: list[Row] = [
-            ("Target clearance from the edge", self.clearance_mm, "mm"),
-            ("Target depth below the skin", self.target_depth_mm, "mm"),
-            ("Skin to near edge", self.near_edge_depth_mm, "mm"),
-        ]
-        if self.in_solid_part is False:
-            rows.append(("Target", "no solid part found", ""))
-        rows += self.path.rows("Path") if self.path else [("Path", "mark the skin or an entry point", "")]
-        if self.path and self.path.crosses:
-            rows += (
-                self.alternative.rows("Proposed path") if self.alternative else [("Proposed path", "none is free", "")]
-            )
-        return rows
+    def _known(self, figure: float) -> float | None:
+        return figure if self.is_calibrated else None
 
 
-def _target(mask: np.ndarray, image: np.ndarray | None, steps: np.ndarray) -> tuple[np.ndarray, float, bool | None]:
-    part, band = surroundings(mask)
-    lesion, in_solid = mask[part], None
-    room = depth = depth_inside(lesion, steps)
-    if image is not None and band.any():
-        width = (max(depth.max(), 0) / 8 / steps).astype(int) * 2 + 1
-        grey = ndimage.uniform_filter(ndimage.uniform_filter(to_grey(image[part], mask.ndim), width), width)
-        black = float(to_grey(image[tuple(slice(None, None, side // 64 + 1) for side in mask.shape)], mask.ndim).min())
-        solid = lesion & (grey - black > _FLUID_BELOW * (np.median(grey[band]) - black))
-        solid_depth = depth_inside(solid, steps)
-        in_solid = bool(solid_depth.max() > 0.2 * depth.max())  # thinner is only the blurred wall
-        room = solid_depth if in_solid else depth
-    best = np.unravel_index((room + 1e-3 * depth).argmax(), room.shape)
-    return np.add(best, [axis.start for axis in part]).astype(float), max(float(depth[best]), 0.0), in_solid
+def _top_of_scan(target: np.ndarray, scanned: np.ndarray, steps: np.ndarray, beam: Beam) -> Skin:
+    """The level at which the scan begins above the target."""
+    step = 0.5 / np.abs(beam.direction / steps).max()  # half a pixel
+    heights = step * np.arange(2 * max(scanned.shape) + 1)
+    is_scanned = holds(scanned, (target - heights[:, None] * beam.direction) / steps)
+    top = heights[is_scanned].max(initial=0)
+    return Skin(target - top * beam.direction, beam.direction)
 
 
-class _Paths:
-    """Judges straight paths to one target."""
+def _with_trachea(avoid: Mapping[str, ArrayLike], trachea: np.ndarray | None) -> dict[str, ArrayLike]:
+    """All structures by name. If one to avoid is also called trachea, both count."""
+    structures = dict(avoid)
+    if trachea is not None and trachea.any():
+        namesake = checked_area(avoid.get(TRACHEA), trachea.shape, TRACHEA)
+        structures[TRACHEA] = trachea if namesake is None else trachea | namesake
+    return structures
 
-    def __init__(self, target: np.ndarray, steps: np.ndarray, structures: dict[str, np.ndarray]) -> None:
-        self._steps, self._target = steps, target * steps
-        # Seen from the target: each structure's border pixels, and the target itself if it lies within.
-        self._borders = {
-            name: np.vstack([border_points(mask), *[target] * int(mask[tuple(target.astype(int))])]) * steps
-            - self._target
-            for name, mask in structures.items()
-        }
 
-    def clearances(self, entry: np.ndarray) -> dict[str, float]:
-        """The gap to each structure's nearest pixel, counted to that pixel's corner; 0 where the path touches it."""
-        line, gaps = entry - self._target, {}
-        for name, border in self._borders.items():
-            nearest = np.outer(np.clip(border @ line / (line @ line or 1), 0, 1), line)
-            gaps[name] = max(
-                float(np.sqrt(((border - nearest) ** 2).sum(1).min()) - np.linalg.norm(self._steps) / 2), 0.0
-            )
-        return gaps
+def _is_in_pane(mask: np.ndarray | None, scanned: np.ndarray) -> bool:
+    """Whether something is marked in the scanned area, and not only in another pane of the picture."""
+    if mask is None or not mask.any():
+        return False
+    part = Box.around(mask).slices
+    return bool((mask[part] & scanned[part]).any())
 
-    def propose(self, skin: Skin, shape: tuple[int, ...], ample: float) -> np.ndarray:
-        """The entry on the skin, over the image, whose path has the most clearance up to `ample`; of those the
-        shortest.
-        """
-        spans = [
-            np.linspace(0, side - 1, 201 if len(shape) == 2 else 25) * step
-            for side, step in zip(shape, self._steps, strict=True)
-        ]
-        spans[-2] = np.zeros(1)
-        entries = np.stack(np.meshgrid(*spans), -1).reshape(-1, len(shape))
-        entries[:, -2] -= skin.depth(entries) / skin.inwards[-2]
-        entries = np.vstack([self._target - skin.depth(self._target) * skin.inwards, entries])
-        best, best_gap = entries[0], -1.0
-        for entry in entries[np.argsort(np.linalg.norm(entries - self._target, axis=1), kind="stable")]:
-            if (gap := min([ample, *self.clearances(entry).values()])) > best_gap:
-                best, best_gap = entry, gap
-            if gap == ample:
-                break
-        return best
+
+def _checked_entry(entry: ArrayLike | None, steps: np.ndarray) -> np.ndarray | None:
+    entries = checked_places(entry, steps, "The entry point")
+    if len(entries) > 1:
+        raise SonoCutError(f"A needle has one entry point, not {len(entries)}.")
+    return entries[0] if len(entries) else None
+
+
+def _paths(judge: _Judge, entry: np.ndarray | None, ample: float) -> tuple[NeedlePath, NeedlePath | None]:
+    """The path, and another in its place if it cannot be taken."""
+    if entry is None:
+        return judge.path_from(judge.approach.best_entry(ample)), None
+    path = judge.path_from(entry)
+    if path.can_be_taken:
+        return path, None
+    proposed = judge.path_from(judge.approach.best_entry(ample))
+    return path, proposed if proposed.can_be_taken else None
 
 
 def plan_biopsy(
@@ -144,51 +133,51 @@ def plan_biopsy(
     entry: ArrayLike | None = None,
     trachea: ArrayLike | None = None,
     avoid: Mapping[str, ArrayLike] | None = None,
+    beam: ArrayLike | None = None,
+    scanned: ArrayLike | None = None,
+    unchecked: Collection[str] = (),
 ) -> BiopsyPlan:
     """Plan a needle biopsy of the nodule in `mask`.
 
-    `image` lets the target keep to the solid part. `skin` is one point or two, and `entry` one point.
-    `trachea` and the values of `avoid` are masks on the same grid.
+    `image` lets the target keep to the solid part. `skin` is one point or two, and `entry` one point. `trachea`, the
+    values of `avoid` and `scanned`, the area that the path must stay in, are masks on the same grid. `beam` is the
+    direction from the probe into the body, which a volume needs. `unchecked` names structures that have no mask here.
     """
     nodule = checked_mask(mask)
-    calibration = checked_spacing(spacing, nodule.ndim)
-    steps = np.array(calibration or [1.0] * nodule.ndim)
-    if image is not None and np.shape(image)[: nodule.ndim] != nodule.shape:
-        raise SonoCutError(f"The image has shape {np.shape(image)}, but the mask has {nodule.shape}.")
-    structures = {name: same_grid(other, nodule, name) for name, other in (avoid or {}).items()}
-    trachea_marked = trachea is not None and bool(np.any(trachea))
-    if trachea is not None:
-        structures["trachea"] = same_grid(trachea, nodule, "the trachea") | structures.get("trachea", False)
-    entries = checked_points(entry, nodule.ndim, "The entry point") * steps
-    if len(entries) > 1:
-        raise SonoCutError(f"A needle has one entry point, not {len(entries)}.")
+    shape = nodule.shape
+    true_steps = checked_steps(spacing, nodule.ndim)
+    is_calibrated = true_steps is not None
+    steps = np.full(nodule.ndim, _USUAL_STEP_MM) if true_steps is None else true_steps
+    known_beam = Beam.required(beam, shape)
+    pixels = checked_picture(image, shape)
+    scanned_area = checked_area(scanned, shape, "the scanned area")
+    trachea_mask = checked_area(trachea, shape, "the trachea")
+    obstacles = Obstacles.of(_with_trachea(avoid or {}, trachea_mask), unchecked, shape, steps)
+    marked_skin = Skin.through(skin, steps, known_beam)
+    entry_place = _checked_entry(entry, steps)
 
-    def mm(length: float) -> float | None:
-        return float(length) if calibration else None
+    body = Body.of(nodule)
+    edge = Surface.of(body.mask, steps, body.box.low)
+    target = find_target(body, shape, steps, pixels, scanned_area)
+    place = target.index * steps
+    clearance = float(edge.gaps(((edge.points - place) ** 2).sum(1).min()))
+    target_depth = None if marked_skin is None else float(marked_skin.depth(place))
+    near_edge_depth = None if marked_skin is None else marked_skin.depth_of(edge, steps)
 
-    target, clearance, in_solid = _target(nodule, None if image is None else np.asarray(image), steps)
-    surface = Skin.through(skin, steps)
-    depths = (
-        (mm(float(surface.depth(target * steps))), mm(surface.depth_of(nodule, steps))) if surface else (None, None)
-    )
-    surface = surface or Skin.through(entry, steps)
-    if surface is None:
-        return BiopsyPlan(target, in_solid, mm(clearance), *depths, None, None)
-    paths = _Paths(target, steps, {name: other for name, other in structures.items() if other.any()})
-
-    def judged(start: np.ndarray) -> NeedlePath:
-        gaps, line = paths.clearances(start), target * steps - start
-        crosses, length = tuple(name for name, gap in gaps.items() if gap == 0), float(np.linalg.norm(line))
-        status = "blocked" if crosses else "clear" if trachea_marked else "trachea not marked"
-        angle = np.degrees(np.arcsin(min(abs(line @ surface.inwards) / (length or 1), 1)))
-        return NeedlePath(
-            start / steps, status, crosses, mm(length), mm(angle), {name: mm(gap) for name, gap in gaps.items()}
+    path = alternative = None
+    if marked_skin is not None or entry_place is not None:
+        pane = np.broadcast_to(True, shape) if scanned_area is None else scanned_area
+        level = marked_skin or _top_of_scan(place, pane, steps, known_beam)
+        judge = _Judge(
+            Approach(place, steps, level, pane, obstacles),
+            near_edge_depth=float(level.depth(edge.points).min()),
+            is_calibrated=is_calibrated,
+            is_skin_marked=marked_skin is not None,
+            is_trachea_marked=_is_in_pane(trachea_mask, pane),
         )
+        size = (np.count_nonzero(body.mask) * steps.prod()) ** (1 / nodule.ndim)
+        path, alternative = _paths(judge, entry_place, _AMPLE_SHARE * size)
 
-    path = judged(entries[0]) if len(entries) else None
-    alternative = None
-    if path is None or path.crosses:
-        size = (nodule.sum() * steps.prod()) ** (1 / nodule.ndim)
-        proposed = judged(paths.propose(surface, nodule.shape, _AMPLE * size))
-        path, alternative = path or proposed, proposed if path and not proposed.crosses else None
-    return BiopsyPlan(target, in_solid, mm(clearance), *depths, path, alternative)
+    if not is_calibrated:
+        return BiopsyPlan(target.index, target.in_solid_part, None, None, None, path, alternative)
+    return BiopsyPlan(target.index, target.in_solid_part, clearance, target_depth, near_edge_depth, path, alternative)

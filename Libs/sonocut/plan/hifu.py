@@ -1,49 +1,29 @@
-"""A HIFU treatment region in a fibroid, and focal spots that fill it."""
+"""Planning HIFU: a treatment region in a fibroid, and the focal spots in it that the beam can reach."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 from scipy.spatial import KDTree
 
-from sonocut.crop.box import bounds, slices
-from sonocut.crop.checks import checked_mask, checked_spacing, numbers
+from sonocut.crop.checks import checked_mask, numbers
 from sonocut.errors import SonoCutError
-from sonocut.plan.geometry import Skin, depth_inside, same_grid
-from sonocut.write.text import Row
+from sonocut.measurement import MM3_PER_ML
+from sonocut.measurement.pieces import Body
+from sonocut.measurement.space import Beam, checked_steps
+from sonocut.plan.cone import Cone
+from sonocut.plan.hifu_plan import DepthFrom, Geometry, HifuPlan
+from sonocut.plan.obstacles import Obstacles
+from sonocut.plan.placement import Placement, Site
+from sonocut.plan.protocol import Protocol
+from sonocut.plan.region import treatment_region
+from sonocut.plan.skin import Skin
+from sonocut.plan.spots import Size, covered_share
+from sonocut.plan.status import PathStatus
+from sonocut.plan.surface import Surface
+from sonocut.plan.tilt import USUAL_MAX_TILT_DEG, Angles, lean_deg, propose_tilt
 
-MAX_SPOTS = 50_000
-_COVERAGE_SAMPLE = 200_000
-
-
-@dataclass(frozen=True)
-class HifuPlan:
-    """What to ablate."""
-
-    treatment: np.ndarray
-    spots: np.ndarray
-    """The spots' centres, deepest first."""
-    spot_radii: np.ndarray
-    """A spot's half-size along each axis, in pixels."""
-    coverage: float
-    """The share of the treatment region that lies in a spot."""
-    treated_share: float
-    """The share of the fibroid that the treatment region keeps."""
-    near_edge_depth_mm: float | None
-    protocol: dict[str, float]
-    """The sizes in mm that the plan was made with, by label."""
-
-    def rows(self) -> list[Row]:
-        """Label, value and unit of each figure."""
-        return [
-            *((label, size, "mm") for label, size in self.protocol.items()),
-            ("Skin to near edge", self.near_edge_depth_mm, "mm"),
-            ("Treatment region, of the fibroid", 100 * self.treated_share, "%"),
-            ("Focal spots", len(self.spots), ""),
-            ("Treatment region covered", 100 * self.coverage, "%"),
-        ]
+_INCOMPLETE = "Enter the safety margin, the spot size and the spot spacing from the device's protocol."
 
 
 def known_area(diameters_mm: ArrayLike, spacing: ArrayLike | None) -> float:
@@ -56,48 +36,150 @@ def known_area(diameters_mm: ArrayLike, spacing: ArrayLike | None) -> float:
     return float(np.pi / 4 * sizes[0] * sizes[-1])
 
 
-def _length(value: ArrayLike, name: str) -> float:
-    length = numbers(value, name)
-    if length.ndim or not 0 <= length <= 1000:
-        raise SonoCutError(f"{name} must be one number from 0 to 1000 mm, not {value!r}.")
-    return float(length)
+def _size(across: float | None, along: float | None) -> Size:
+    if across is None or along is None:
+        raise SonoCutError(_INCOMPLETE)
+    return Size(across, along)
 
 
-def _by_axis(value: ArrayLike, name: str, ndim: int) -> np.ndarray:
-    """A size given across and along the beam (or one for both), for each axis."""
+def _tilt(protocol: Protocol, ndim: int) -> Angles:
+    angles = (protocol.tilt_deg or 0.0, protocol.side_tilt_deg or 0.0)[: ndim - 1]
+    if protocol.max_tilt_deg is not None and lean_deg(angles) > protocol.max_tilt_deg:
+        raise SonoCutError(f"The tilt is beyond the protocol's largest, {protocol.max_tilt_deg:g}°.")
+    return angles
+
+
+def _site(
+    fibroid: np.ndarray,
+    edge: Surface,
+    steps: np.ndarray,
+    protocol: Protocol,
+    obstacles: Obstacles,
+    upright: Beam,
+    skin: Skin | None,
+) -> Site:
+    spot = _size(protocol.spot_across_mm, protocol.spot_along_mm)
+    pitch = _size(protocol.spacing_across_mm, protocol.spacing_along_mm)
+    margin, avoid_distance = protocol.margin_mm, protocol.avoid_mm or 0.0
+    if margin is None:
+        raise SonoCutError(_INCOMPLETE)
+    if obstacles.masks and protocol.avoid_mm is None:
+        raise SonoCutError("Enter the distance to keep from the structures to avoid.")
+    region = treatment_region(fibroid, steps, margin, obstacles.masks.values(), avoid_distance)
+    if not region.any():
+        raise SonoCutError("Nothing of the fibroid is left to treat at this margin and distance from other structures.")
+
+    # The region is made of whole voxels, and part of a thick one can lie within a margin. So each spot is tested too.
+    distances = [(Surface.of(region, steps), 0.0), (edge, margin)]
+    distances += [(surface, avoid_distance) for surface in obstacles.surfaces.values()]
+    radii = Size(spot.across / 2, spot.along / 2)
+    return Site(steps, region, distances, obstacles.surfaces, radii, pitch, upright, skin, protocol.focal_length_mm)
+
+
+def _status(placement: Placement, obstacles: Obstacles, beam: Beam) -> PathStatus:
+    if placement.blocked and not len(placement.nodes):
+        return PathStatus.BLOCKED
+    if obstacles.unchecked or not obstacles.masks:
+        return PathStatus.UNCHECKED
+    return PathStatus.CONE_UNCHECKED if beam.half_angle_deg is None else PathStatus.CLEAR
+
+
+def _distances_behind(site: Site, places: np.ndarray, beam: Beam) -> dict[str, float]:
+    """From the far tips of the spots to each structure that lies deeper than all, or that a beam goes on to meet."""
+    if not len(places):
+        return {}
+    depths = places @ beam.direction
+    tips = places + site.radii.along * beam.direction
+    far_cone = Cone(beam, site.radii.across).beyond()
+    distances = {}
+    for name, surface in site.structures.items():
+        point_depths = surface.points @ beam.direction
+        if point_depths.max() > depths.max() or far_cone.meets(places, surface).any():
+            behind = surface.points[point_depths >= depths.min() - surface.slack]
+            # The distance from one tip bounds the search from all the others.
+            bound = np.linalg.norm(behind - tips[0], axis=1).min()
+            nearest = KDTree(behind, balanced_tree=False).query(tips, distance_upper_bound=bound)[0].min()
+            distances[name] = float(surface.gaps(min(nearest, bound) ** 2))
+    return distances
+
+
+def _image_edge(site: Site) -> Skin:
+    """The side of the image that the beam comes in by."""
+    axis = site.upright.main_axis
+    sign = np.sign(site.upright.direction[axis])
+    return Skin(site.extent[0 if sign > 0 else 1], sign * np.eye(len(site.steps))[axis])
+
+
+def plan_with_protocol(
+    mask: ArrayLike,
+    spacing: ArrayLike | None,
+    protocol: Protocol,
+    *,
+    avoid: Mapping[str, ArrayLike] | None = None,
+    skin: ArrayLike | None = None,
+    beam: ArrayLike | None = None,
+    unchecked: Collection[str] = (),
+) -> HifuPlan:
+    """`plan_hifu`, with the device's numbers in a `Protocol`."""
+    fibroid = checked_mask(mask)
+    steps = checked_steps(spacing, fibroid.ndim)
+    if steps is None:
+        raise SonoCutError("A HIFU plan needs millimetres. Calibrate the image first.")
+    protocol.check()
+    upright = Beam(Beam.required(beam, fibroid.shape).direction, protocol.half_angle_deg)
+    tilted = upright.tilted(_tilt(protocol, fibroid.ndim))
+    obstacles = Obstacles.of(avoid, unchecked, fibroid.shape, steps)
+    marked_skin = Skin.through(skin, steps, upright)
+
+    body = Body.of(fibroid)
+    body_edge = Surface.of(body.mask, steps, body.box.low)
+    near_edge_depth = None if marked_skin is None else marked_skin.depth_of(body_edge, steps)
+    edge = Surface.of(fibroid, steps) if body.stray_px else body_edge
+    site = _site(fibroid, edge, steps, protocol, obstacles, upright, marked_skin)
+    placement = site.place_spots(tilted)
+    places = placement.places
+
+    near_edge = Skin(body_edge.points[(body_edge.points @ tilted.direction).argmin()], tilted.direction)
+    _, layers = np.unique(-placement.nodes[:, -1], return_inverse=True)
+    coverage = covered_share(site.region, steps, placement.lattice, placement.nodes, site.radii)
+    region_count = int(np.count_nonzero(site.region))
+    treated_amount = coverage * region_count * float(steps.prod())
+    tilt_limit = USUAL_MAX_TILT_DEG if protocol.max_tilt_deg is None else protocol.max_tilt_deg
+    return HifuPlan(
+        treatment=site.region,
+        spots=places / steps,
+        layers=layers + 1,
+        depths_mm=(marked_skin or near_edge).depth_along(places, tilted),
+        depth_from=DepthFrom.NEAR_EDGE if marked_skin is None else DepthFrom.SKIN,
+        blocked={name: blocked_places / steps for name, blocked_places in placement.blocked.items()},
+        status=_status(placement, obstacles, tilted),
+        unchecked=obstacles.unchecked,
+        behind_mm=_distances_behind(site, places, tilted),
+        proposed_tilt=propose_tilt(site, placement, tilt_limit),
+        coverage=coverage,
+        treated_share=region_count / int(np.count_nonzero(fibroid)),
+        treated_ml=treated_amount / MM3_PER_ML if fibroid.ndim == 3 else None,
+        treated_mm2=treated_amount if fibroid.ndim == 2 else None,
+        near_edge_depth_mm=near_edge_depth,
+        protocol=protocol,
+        geometry=Geometry(tilted, site.radii, steps, marked_skin or _image_edge(site)),
+    )
+
+
+def _one_number(value: float | None, name: str) -> float | None:
+    if value is None:
+        return None
+    number = numbers(value, name)
+    if number.ndim:
+        raise SonoCutError(f"{name} must be one number, not {value!r}.")
+    return float(number)
+
+
+def _across_and_along(value: ArrayLike, name: str) -> Size:
     sizes = numbers(value, name).ravel()
     if len(sizes) not in (1, 2) or (sizes <= 0).any():
         raise SonoCutError(f"{name} must be above 0 mm: one number, or two for across and along the beam.")
-    return np.where(np.arange(ndim) == ndim - 2, sizes[-1], sizes[0])
-
-
-def _spots(treatment: np.ndarray, radii: np.ndarray, pitch: np.ndarray) -> tuple[np.ndarray, float]:
-    """The lattice points whose whole spot lies in the region, and the share covered. Sizes are in pixels."""
-    box = np.reshape(bounds(treatment), (2, -1))
-    counts = np.maximum((box[1] - box[0] - 2 * radii) // pitch + 1, 0)
-    if counts.prod() > 2 * MAX_SPOTS:
-        raise SonoCutError(f"This spot spacing would give more than about {MAX_SPOTS} spots. Enter a larger one.")
-    region = np.pad(treatment[slices(box.ravel().tolist())], 1)
-    lines = [
-        (side - 1) / 2 + (np.arange(count) - (count - 1) / 2) * step
-        for side, count, step in zip(region.shape, counts, pitch, strict=True)
-    ]
-    centres = np.stack(np.meshgrid(*lines, indexing="ij"), -1).reshape(-1, region.ndim)
-    centres = centres[region[tuple(np.round(centres).astype(int).T)]]
-    # Scaled by its radii a spot is a unit ball. It must miss the whole of each pixel outside, not just its centre.
-    wall = np.argwhere(ndimage.maximum_filter(region, 3) & ~region)
-    walls, reach = KDTree(wall / radii), 1 + np.linalg.norm(0.5 / radii)
-    centres = centres[walls.query(centres / radii, distance_upper_bound=reach)[0] > 1]
-    near = KDTree(centres / radii).sparse_distance_matrix(walls, reach, output_type="ndarray")
-    gaps = np.maximum(np.abs(centres[near["i"]] - wall[near["j"]]) - 0.5, 0) / radii
-    centres = np.delete(centres, near["i"][(gaps**2).sum(1) <= 1], 0)
-    pixels = np.flatnonzero(region)
-    if len(pixels) > _COVERAGE_SAMPLE:
-        pixels = np.sort(np.random.default_rng(0).choice(pixels, _COVERAGE_SAMPLE))
-    distance = KDTree(centres / radii).query(
-        np.transpose(np.unravel_index(pixels, region.shape)) / radii, distance_upper_bound=1
-    )[0]
-    return centres[np.argsort(-centres[:, -2], kind="stable")] + box[0] - 1, float(np.isfinite(distance).mean())
+    return Size(float(sizes[0]), float(sizes[-1]))
 
 
 def plan_hifu(
@@ -110,34 +192,33 @@ def plan_hifu(
     avoid: Mapping[str, ArrayLike] | None = None,
     avoid_mm: float | None = None,
     skin: ArrayLike | None = None,
+    aperture_mm: float | None = None,
+    focal_length_mm: float | None = None,
+    beam: ArrayLike | None = None,
+    tilt_deg: float | None = None,
+    side_tilt_deg: float | None = None,
+    max_tilt_deg: float | None = None,
 ) -> HifuPlan:
     """Plan the ablation of the fibroid in `mask`. The sizes belong to the device's protocol, so they have no defaults.
 
     A spot is an ellipsoid; `spot_mm` and `spot_spacing_mm` are (across, along the beam), or one number for both.
-    The treatment region stays `margin_mm` inside the fibroid and `avoid_mm` from each mask in `avoid`.
+    Spots stay `margin_mm` inside the fibroid and `avoid_mm` from each mask in `avoid`, and no spot's beam crosses one.
+    The beam is the cone of `aperture_mm` and `focal_length_mm`, or without them the straight column above the spot.
+    It runs along `beam`, which a volume needs, leaning by `tilt_deg` and in a volume also by `side_tilt_deg`.
     """
-    fibroid = checked_mask(mask)
-    if (calibration := checked_spacing(spacing, fibroid.ndim)) is None:
-        raise SonoCutError("A HIFU plan needs millimetres. Calibrate the image first.")
-    steps, margin = np.array(calibration), _length(margin_mm, "The safety margin")
-    radii = _by_axis(spot_mm, "The spot size", fibroid.ndim) / 2 / steps
-    pitch = _by_axis(spot_spacing_mm, "The spot spacing", fibroid.ndim) / steps
-    surface = Skin.through(skin, steps)
-    treatment, part = np.zeros_like(fibroid), slices(bounds(fibroid))
-    treatment[part] = fibroid[part] & ((depth_inside(fibroid[part], steps) >= margin) | (margin == 0))
-    if avoid:
-        if avoid_mm is None:
-            raise SonoCutError("Enter the distance to keep from the segments to avoid.")
-        distance = _length(avoid_mm, "The distance from segments to avoid") + steps.max() / 2
-        near = slices(bounds(fibroid, int(distance / steps.min()) + 1))
-        others = np.logical_or.reduce([same_grid(other, fibroid, name)[near] for name, other in avoid.items()])
-        if others.any():
-            treatment[near] &= ndimage.distance_transform_edt(~others, steps) >= distance
-    if not treatment.any():
-        raise SonoCutError("Nothing of the fibroid is left to treat at this margin and distance from other segments.")
-    spots, coverage = _spots(treatment, radii, pitch)
-    depth = surface.depth_of(fibroid, steps) if surface else None
-    protocol = {"Safety margin": margin} | ({"Distance from segments to avoid": float(avoid_mm or 0)} if avoid else {})
-    for name, sizes in (("Spot size", 2 * radii * steps), ("Spot spacing", pitch * steps)):
-        protocol |= {f"{name} across the beam": float(sizes[-1]), f"{name} along the beam": float(sizes[-2])}
-    return HifuPlan(treatment, spots, radii, coverage, float(treatment.sum() / fibroid.sum()), depth, protocol)
+    spot = _across_and_along(spot_mm, "The spot size")
+    pitch = _across_and_along(spot_spacing_mm, "The spot spacing")
+    protocol = Protocol(
+        margin_mm=_one_number(margin_mm, "The safety margin"),
+        avoid_mm=_one_number(avoid_mm, "The distance from structures to avoid"),
+        spot_across_mm=spot.across,
+        spot_along_mm=spot.along,
+        spacing_across_mm=pitch.across,
+        spacing_along_mm=pitch.along,
+        aperture_mm=_one_number(aperture_mm, "The aperture"),
+        focal_length_mm=_one_number(focal_length_mm, "The focal length"),
+        max_tilt_deg=_one_number(max_tilt_deg, "The largest tilt"),
+        tilt_deg=_one_number(tilt_deg, "The tilt"),
+        side_tilt_deg=_one_number(side_tilt_deg, "The side tilt"),
+    )
+    return plan_with_protocol(mask, spacing, protocol, avoid=avoid, skin=skin, beam=beam)

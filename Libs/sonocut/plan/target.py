@@ -1,0 +1,96 @@
+"""Where to aim a biopsy needle: the point deepest inside the nodule's solid part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from sonocut.crop.box import Box
+from sonocut.crop.grey import to_grey
+from sonocut.measurement.brightness import Neighbourhood
+from sonocut.measurement.pieces import Body
+
+_FLUID_BELOW = 0.25
+"""Of the surrounding tissue's brightness above black."""
+_SMOOTHING_SHARE = 1 / 8
+"""Speckle is averaged over this share of the nodule's radius, to each side."""
+_LEAST_SOLID_SHARE = 0.2
+"""Of the nodule's radius. A solid part that is thinner is only the blurred wall of a cyst."""
+_LEAST_WEIGHT = 0.05
+"""Where less of the neighbourhood than this is an echo, the grey is not known."""
+_TIE_BREAK = 1e-3
+"""Of points equally deep in the solid part, the one deepest in the nodule wins."""
+_GLANCE = 64
+"""The image's black is sought among about this many pixels along each axis."""
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A pixel's indices, and whether it is in a solid part; None if the image does not tell."""
+
+    index: np.ndarray
+    in_solid_part: bool | None
+
+
+def _depths_inside(mask: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Each pixel's distance from the nearest that is not in the mask, less half a pixel."""
+    depths = np.zeros(mask.shape)
+    if mask.any():
+        part = Box.around(mask).slices
+        distances = ndimage.distance_transform_edt(np.pad(mask[part], 1), steps)[(slice(1, -1),) * mask.ndim]
+        depths[part] = np.maximum(distances - steps.min() / 2, 0)
+    return depths
+
+
+def _smoothed(values: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    once = ndimage.uniform_filter(values.astype(np.float32), widths)
+    return np.asarray(ndimage.uniform_filter(once, widths))
+
+
+def _black(image: np.ndarray, scanned: np.ndarray | None, ndim: int) -> float:
+    """The grey of no echo."""
+    glance = tuple(slice(None, None, side // _GLANCE + 1) for side in image.shape[:ndim])
+    grey = to_grey(image[glance], ndim)
+    if scanned is not None and scanned[glance].any():
+        grey = grey[scanned[glance]]
+    return float(grey.min())
+
+
+def _solid_part(
+    around: Neighbourhood, image: np.ndarray, scanned: np.ndarray | None, widths: np.ndarray
+) -> np.ndarray | None:
+    """The nodule's pixels that are not fluid. Under a caliper or Doppler colour, the neighbours' grey decides."""
+    grey, is_echo = around.echoes(image, scanned)
+    if not (around.band & is_echo).any() or not (around.lesion & is_echo).any():
+        return None
+    if is_echo.all():
+        smooth = _smoothed(grey, widths)
+        is_known = is_echo
+    else:
+        weights = _smoothed(is_echo, widths)
+        smooth = _smoothed(grey * is_echo, widths) / np.maximum(weights, _LEAST_WEIGHT)
+        is_known = weights >= _LEAST_WEIGHT
+    black = _black(image, scanned, around.lesion.ndim)
+    tissue = np.median(smooth[around.band & is_echo])
+    return np.asarray(around.lesion & is_known & (smooth - black > _FLUID_BELOW * (tissue - black)))
+
+
+def find_target(
+    body: Body, shape: tuple[int, ...], steps: np.ndarray, image: np.ndarray | None, scanned: np.ndarray | None
+) -> Target:
+    """The target in a nodule. Without the image, or without a solid part, it is the point deepest in the nodule."""
+    around = Neighbourhood.of(body, shape)
+    grid_steps = steps * around.strides
+    depths = _depths_inside(around.lesion, grid_steps)
+    radius = depths.max()
+    room, in_solid_part = depths, None
+    if image is not None:
+        widths = 2 * (_SMOOTHING_SHARE * radius / grid_steps).astype(int) + 1
+        solid = _solid_part(around, image, scanned, widths)
+        if solid is not None:
+            is_all_solid = np.array_equal(solid, around.lesion)
+            solid_depths = depths if is_all_solid else _depths_inside(solid, grid_steps)
+            in_solid_part = bool(solid_depths.max() > _LEAST_SOLID_SHARE * radius)
+            room = solid_depths if in_solid_part else depths
+    best = np.unravel_index((room + _TIE_BREAK * depths).argmax(), room.shape)
+    return Target((around.origin + np.array(best) * around.strides).astype(float), in_solid_part)
