@@ -1,68 +1,201 @@
-"""The lesion's surroundings, with its outline, diameters and plan.
+"""A view's picture: the lesion's surroundings with its outline, diameters and plan, over a scale bar.
 
-Scanners burn names into the margins, which it leaves out.
+Scanners burn names into the margins, so all that lies outside the scanned area is black.
 """
 
-import numpy as np
-from PIL import Image, ImageDraw
-from scipy import ndimage
+from typing import Any
 
-from sonocut.crop.box import bounds, slices
-from sonocut.crop.grey import to_grey, to_levels
-from sonocut.crop.window import resize
-from sonocut.summary import Summary
+import numpy as np
+from PIL import Image
+
+from sonocut import colours
+from sonocut.colours import Colour
+from sonocut.errors import SonoCutError
+from sonocut.kinds import Role
+from sonocut.measurement.space import Beam
+from sonocut.plan.biopsy_plan import BiopsyPlan
+from sonocut.plan.hifu_plan import HifuPlan
+from sonocut.plan.skin import Skin
+from sonocut.plan.status import PathStatus
+from sonocut.workflow.findings import ViewFindings
+from sonocut.workflow.surroundings import Surroundings, scanned_area
+from sonocut.write.canvas import Canvas
+from sonocut.write.framing import layer_section, steps_of, upright_section
+from sonocut.write.section import Section
+from sonocut.write.text import counted, shown
 
 SIDE = 640
-OUTLINE, DIAMETER, PLAN, AVOID, BLOCKED = "#ffd92e", "#4dd9ff", "#59f27a", "#b38cff", "#ff5252"
-_ROOM = 0.3
-_FRAME_MARGIN = 0.12
+
+_STRUCTURE_TINT = 0.2
+_CONE_TINT = 0.12
+_SPOT_TINT = 0.45
+_MAX_NUMBERED_LAYERS = 12
+"""Of more layers than this, only some get their number."""
+_PARALLEL = 1e-6
+
+Line = tuple[str, Colour]
 
 
-def _view(mask: np.ndarray) -> np.ndarray:
-    """The lesion and some room, which stops short of the frame's margins unless the lesion lies in them."""
-    low, high = np.reshape(bounds(mask), (2, 2))
-    room, margin = (high - low) * _ROOM + 4, np.multiply(mask.shape, _FRAME_MARGIN)
-    low = np.maximum(low - room, np.minimum(margin, low - 2)).clip(0)
-    high = np.minimum(high + room, np.maximum(mask.shape - margin, high + 2)).clip(None, mask.shape)
-    return np.r_[low, high].astype(int)
+def status_colour(status: PathStatus) -> Colour:
+    """Of a needle or a spot. It is green only if the path is clear."""
+    return colours.OF_SEVERITY[status.severity]
 
 
-def draw_picture(summary: Summary) -> Image.Image:
-    """Draw a frame, or the slice of a volume that holds the biopsy target or else the most lesion, in true
-    proportions.
+def _canvas(findings: ViewFindings, section: Section, scanned: np.ndarray, side: int) -> Canvas:
+    """The scan, with all that is outlined on it."""
+    view = findings.view
+    canvas = Canvas(section, view.pixels, scanned, side)
+    for mask in Surroundings.of(view, list(Role)).masks.values():
+        canvas.trace(mask, colours.AVOID, _STRUCTURE_TINT)
+    if findings.hifu is not None:
+        canvas.trace(findings.hifu.treatment, colours.TREATMENT)
+    if view.non_perfused is not None:
+        canvas.trace(np.asarray(view.non_perfused, bool), colours.NON_PERFUSED)
+    canvas.trace(np.asarray(view.mask, bool), colours.OUTLINE)
+    return canvas
+
+
+def _draw_skin(canvas: Canvas, findings: ViewFindings) -> None:
+    view, section = findings.view, canvas.section
+    beam = Beam.required(view.image.beam(view.frame), view.mask.shape)
+    skin = Skin.through(view.image.skin, section.steps, beam)
+    if skin is None:
+        return
+    inwards = section.axes @ skin.inwards
+    if inwards @ inwards < _PARALLEL:
+        return
+    nearest = section.corner - skin.depth(section.corner) * inwards / (inwards @ inwards) @ section.axes
+    along = np.array([-inwards[1], inwards[0]]) / np.linalg.norm(inwards) @ section.axes
+    reach = np.linalg.norm(section.extent)
+    canvas.line(np.array([nearest - reach * along, nearest + reach * along]) / section.steps, colours.SKIN, 1, True)
+
+
+def _draw_needles(canvas: Canvas, plan: BiopsyPlan) -> None:
+    for path, is_proposal in ((plan.path, False), (plan.alternative, True)):
+        if path is not None:
+            colour = status_colour(path.status)
+            canvas.line(np.array([path.entry, plan.target]), colour, weight=2, is_dashed=is_proposal)
+            canvas.dot(path.entry, colour)
+    canvas.dot(plan.target, colours.INSIDE_POINT)
+
+
+def _draw_cone(canvas: Canvas, plan: HifuPlan, spots: np.ndarray, colour: Colour) -> None:
+    """The beams to those of some spots that the section cuts."""
+    is_cut = np.abs(canvas.section.offsets(spots)) <= plan.geometry.radii.across
+    if not is_cut.any():
+        return
+    at_foci, at_skin = plan.cone(spots[is_cut])
+    sideways = canvas.section.project(at_skin - at_skin.mean(0)) - canvas.section.project(0 * at_skin)
+    left, right = (0, 1) if len(at_skin) == 2 else (sideways[:, 1].argmin(), sideways[:, 1].argmax())
+    canvas.shade(np.array([at_foci[left], at_skin[left], at_skin[right], at_foci[right]]), colour, _CONE_TINT)
+    for edge in (left, right):
+        canvas.line(np.array([at_foci[edge], at_skin[edge]]), colour, is_dashed=True)
+
+
+def _number_layers(canvas: Canvas, plan: HifuPlan, colour: Colour) -> None:
+    section = canvas.section
+    to_the_side = 4 * plan.geometry.radii.across * section.axes[1] / section.steps
+    for number in range(1, plan.layer_count + 1, plan.layer_count // _MAX_NUMBERED_LAYERS + 1):
+        spots = plan.layer(number)
+        canvas.label(spots[section.project(spots)[:, 1].argmax()] + to_the_side, str(number), colour)
+
+
+def _draw_spots(canvas: Canvas, plan: HifuPlan, layer: int | None) -> None:
+    """All spots, with one layer's filled in."""
+    colour = status_colour(plan.status)
+    canvas.ellipsoids(plan.blocked_spots, plan.spot_axes, colours.BLOCKED)
+    canvas.ellipsoids(plan.spots, plan.spot_axes, colour)
+    if layer is not None:
+        canvas.ellipsoids(plan.layer(layer), plan.spot_axes, colour, _SPOT_TINT)
+
+
+def _draw_treatment(canvas: Canvas, plan: HifuPlan) -> None:
+    if len(plan.spots):
+        _draw_cone(canvas, plan, plan.layer(1), status_colour(plan.status))
+    else:
+        _draw_cone(canvas, plan, plan.blocked_spots, colours.BLOCKED)
+    _draw_spots(canvas, plan, layer=1)
+    _number_layers(canvas, plan, status_colour(plan.status))
+
+
+def _unit(findings: ViewFindings) -> str:
+    return "px" if findings.calibration.spacing is None else "mm"
+
+
+def _footer(findings: ViewFindings) -> list[Line]:
+    """The picture is also saved on its own, so it says in words what its colours mean."""
+    sizes, unit = findings.measurements, _unit(findings)
+    lengths = sizes.diameters_mm or sizes.diameters_px
+    diameters = "   ".join(f"{number}: {shown(length, unit)} {unit}" for number, length in enumerate(lengths, 1))
+    lines = [(diameters, colours.DIAMETER)]
+    if findings.biopsy is not None and findings.biopsy.path is not None:
+        status = findings.biopsy.path.status
+        lines.append((f"Path: {status}", status_colour(status)))
+    if findings.hifu is not None:
+        status = findings.hifu.status
+        lines.append((f"{counted(len(findings.hifu.spots), 'spot')}; beam path: {status}", status_colour(status)))
+    if findings.review_reason:
+        lines.append(("Needs review", colours.UNCHECKED))
+    return lines
+
+
+def draw_picture(findings: Any, side: int = SIDE, *, turn: int = 0) -> Image.Image:
+    """Draw a view in true proportions, with `side` pixels along the scan's longer side.
+
+    A volume is cut along the beam, with lines projected onto the cut; `turn` 1 gives the cut at right angles to that.
+    Of a HIFU plan, the deepest layer is filled in and has its cone.
     """
-    plane: tuple[int, ...] = ()
-    if summary.mask.ndim == 3:
-        plane = (int(summary.biopsy.target[0] if summary.biopsy else np.count_nonzero(summary.mask, (1, 2)).argmax()),)
-    view = _view(summary.mask[plane])
-    part, size = slices(view.tolist()), view[2:] - view[:2]
-    extent = size * (summary.calibration.spacing or (1, 1))[-2:]
-    shape = np.maximum(extent * SIDE / extent.max(), 1).round().astype(int).tolist()
-    pixels = resize(to_levels(to_grey(summary.image[plane][part])), shape).astype(np.uint8)
-    picture = Image.fromarray(pixels).convert("RGB")
-    pen = ImageDraw.Draw(picture)
+    if not isinstance(findings, ViewFindings):
+        from sonocut.write.from_summary import findings_of
 
-    def trace(mask: np.ndarray, colour: str) -> None:
-        region = resize(ndimage.gaussian_filter(mask[plane][part].astype(np.float32), 0.6), shape) > 0.5
-        inner = region[2:-2, 2:-2] & region[4:, 2:-2] & region[:-4, 2:-2] & region[2:-2, 4:] & region[2:-2, :-4]
-        picture.paste(colour, mask=Image.fromarray(region & ~np.pad(inner, 2, "edge")))
+        findings = findings_of(findings).lesions[0].views[0]
+    scanned = scanned_area(findings.view)
+    canvas = _canvas(findings, upright_section(findings, scanned, turn), scanned, side)
+    if findings.plan is not None:
+        _draw_skin(canvas, findings)
+    if findings.hifu is not None:
+        _draw_treatment(canvas, findings.hifu)
+    for number, ends in enumerate(findings.measurements.diameters, 1):
+        canvas.caliper(ends, colours.DIAMETER, str(number) if findings.hifu is None else "")
+    if findings.biopsy is not None:
+        _draw_needles(canvas, findings.biopsy)
+    return canvas.finished(_footer(findings), _unit(findings))
 
-    def at(*points: np.ndarray) -> list[float]:
-        return ((np.array(points)[:, -2:] + 0.5 - view[:2]) * shape / size)[:, ::-1].ravel().tolist()
 
-    for other in summary.avoid.values():
-        trace(other, AVOID)
-    if hifu := summary.hifu:
-        for spot in hifu.spots:
-            if (section := 1 - ((spot[0] - plane[0]) / hifu.spot_radii[0]) ** 2 if plane else 1) > 0:
-                reach = hifu.spot_radii * section**0.5
-                pen.ellipse(at(spot - reach, spot + reach), outline=PLAN)
-        trace(hifu.treatment, PLAN)
-    trace(summary.mask, OUTLINE)
-    for ends in summary.measurements.diameters:
-        pen.line(at(*ends), DIAMETER, 2)
-    if biopsy := summary.biopsy:
-        for path in filter(None, (biopsy.path, biopsy.alternative)):
-            pen.line(at(path.entry, biopsy.target), BLOCKED if path.crosses else PLAN, 3)
-        pen.circle(at(biopsy.target), 6, PLAN, "black")
-    return picture
+def draw_layer(findings: ViewFindings, number: int, side: int = SIDE) -> Image.Image:
+    """Draw one layer of a HIFU plan: on a frame with its cone, and in a volume as the transducer sees it."""
+    plan = findings.hifu
+    if plan is None or not 1 <= number <= plan.layer_count:
+        raise SonoCutError(f"The plan has no layer {number}.")
+    scanned = scanned_area(findings.view)
+    is_frame = len(steps_of(findings)) == 2
+    section = upright_section(findings, scanned) if is_frame else layer_section(findings, plan, number)
+    canvas = _canvas(findings, section, scanned, side)
+    if is_frame:
+        _draw_cone(canvas, plan, plan.layer(number), status_colour(plan.status))
+    _draw_spots(canvas, plan, number)
+    return canvas.finished([], _unit(findings))
+
+
+def legend(findings: ViewFindings) -> list[Line]:
+    """What each colour of a view's picture stands for."""
+    view, biopsy, hifu = findings.view, findings.biopsy, findings.hifu
+    entries = [("outline", colours.OUTLINE), ("diameters", colours.DIAMETER)]
+    if view.non_perfused is not None:
+        entries.append(("non-perfused", colours.NON_PERFUSED))
+    if findings.plan is not None and view.image.skin is not None and np.size(view.image.skin):
+        entries.append(("skin", colours.SKIN))
+    if Surroundings.of(view, list(Role)).masks:
+        entries.append(("to avoid", colours.AVOID))
+    if biopsy is not None and biopsy.path is not None:
+        entries.append((f"path: {biopsy.path.status}", status_colour(biopsy.path.status)))
+    if biopsy is not None and biopsy.alternative is not None:
+        status = biopsy.alternative.status
+        entries.append((f"proposed path (dashed): {status}", status_colour(status)))
+    if hifu is not None:
+        entries.append(("treatment region", colours.TREATMENT))
+    if hifu is not None and len(hifu.spots):
+        entries.append((f"spots and beam: {hifu.status}", status_colour(hifu.status)))
+    if hifu is not None and hifu.blocked:
+        entries.append(("blocked spots", colours.BLOCKED))
+    return entries

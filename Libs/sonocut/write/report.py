@@ -1,73 +1,205 @@
-"""A self-contained page that prints on one sheet."""
+"""The report of a whole exam: a self-contained page that prints cleanly.
 
-import base64
-import io
-from collections.abc import Iterable
-from html import escape
-
-import sonocut
-from sonocut.summary import Summary
-from sonocut.write import picture
-from sonocut.write.text import Row, with_unit
-
-_STYLE = """
-@page { margin: 12mm }
-body { font: 9.5pt/1.3 sans-serif; color: #111; max-width: 180mm; margin: 0 auto; padding: 3mm }
-h1, th, td, p { overflow-wrap: anywhere }
-h1 { font-size: 15pt; margin: 0 } h2 { font-size: 11pt; margin: 3mm 0 1mm; border-bottom: 1px solid #999 }
-p { margin: 1.5mm 0 } img { display: block; max-width: 100%; max-height: 82mm; margin: 3mm auto 1mm }
-.figures { display: grid; grid-template-columns: 2fr 3fr; gap: 8mm; align-items: start }
-table { width: 100%; border-collapse: collapse } th { font-weight: normal; text-align: left }
-td { text-align: right; min-width: 20mm }
-tr + tr { border-top: 1px solid #e4e4e4 } .doubt { border: 1.5px solid #b45309; padding: 1.5mm 2mm }
-.small { font-size: 8pt; color: #444 } .key { text-align: center } .key b { font-size: 11pt; text-shadow: 0 0 1px #000 }
+It names the patient only where the user has typed a name, as the exam's title for instance.
 """
 
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-def _table(title: str, rows: Iterable[Row]) -> str:
-    cells = "".join(
-        f"<tr><th>{escape(label)}</th><td>{escape(with_unit(value, unit))}</td></tr>" for label, value, unit in rows
-    )
-    return f"<section><h2>{title}</h2><table>{cells}</table></section>" if cells else ""
+from sonocut import colours
+from sonocut.headline import Headline, Severity
+from sonocut.plan.hifu_plan import HifuPlan
+from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
+from sonocut.write import wording
+from sonocut.write.markup import Markup, figures, image, joined, page, table, tag
+from sonocut.write.picture import draw_layer, draw_picture, legend
+from sonocut.write.report_style import STYLE
+from sonocut.write.text import counted, with_unit
+
+_LAYER_SIDE = 260
+_MAX_LAYER_PICTURES = 20
+"""Of more layers than this, every second or third is pictured. The table has them all."""
+_FILE_SETTING = "weights"
+"""Its value is a path, which may hold a name."""
 
 
-def report_html(summary: Summary) -> str:
-    """The page. It runs no script and loads nothing."""
-    png = io.BytesIO()
-    picture.draw_picture(summary).save(png, "PNG")
-    key = {"outline": picture.OUTLINE, "diameters": picture.DIAMETER}
-    if summary.biopsy or summary.hifu:
-        key["plan"] = picture.PLAN
-    if summary.biopsy and summary.biopsy.path and summary.biopsy.path.crosses:
-        key["blocked path"] = picture.BLOCKED
-    if summary.avoid:
-        key["to avoid"] = picture.AVOID
-    legend = " &nbsp; ".join(f'<b style="color:{colour}">■</b> {name}' for name, colour in key.items())
-    if summary.mask.ndim == 3:
-        legend += " &nbsp; One slice; lines are projected onto it."
-    doubts = [f"Needs review: {summary.review_reason}"] if summary.review_reason else []
-    if summary.calibration.spacing is None:
-        doubts.append(f"Uncalibrated, so sizes are in pixels: {summary.calibration.reason}.")
-    # A weights file is named without its folder, which may hold a user's name.
-    values = {
-        name: str(value).replace("\\", "/").rpartition("/")[2] or "shipped" for name, value in summary.settings.items()
+def _remark(headline: Headline) -> Markup:
+    kind = "remark grave" if headline.severity >= Severity.NEEDS_REVIEW else "remark"
+    return tag("div", headline.text, kind=kind, style=f"border-color: {colours.OF_SEVERITY[headline.severity].hex}")
+
+
+def _notes(notes: Sequence[str]) -> Markup:
+    return tag("ul", *(tag("li", note) for note in notes), kind="notes") if notes else Markup()
+
+
+def _summary_row(exam: ExamFindings, findings: LesionFindings) -> dict[str, str]:
+    lesion = findings.lesion
+    advice = wording.advice_of(exam, findings)
+    volume = "" if findings.volume_ml is None else with_unit(findings.volume_ml, "ml")
+    return {
+        "Lesion": joined([tag("b", lesion.name), tag("div", lesion.location)]),
+        "Advice": advice and tag("b", advice),
+        "TI-RADS": wording.score_of(findings),
+        "Size": tag("span", findings.size_text, kind="unbroken"),
+        "Volume": volume and tag("span", volume, kind="unbroken"),
+        "Remarks": joined(map(_remark, wording.remarks_of(exam, findings))),
     }
-    settings = ", ".join(f"{name} {value}" for name, value in values.items()) or "none"
-    method = f"Method: {summary.method}. Settings: {settings}."
-    if summary.calibration.spacing:
-        method += f" Spacing: {' x '.join(f'{step:.4g}' for step in summary.calibration.spacing[::-1])} mm."
-    if summary.tirads:
-        method += " TI-RADS is a clinician's worksheet, with values from secondary sources; it is no diagnosis."
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{escape(summary.title)}</title><style>{_STYLE}</style></head><body>
-<h1>{escape(summary.title)}</h1>
-<p><strong>Research use only.</strong> SonoCut {sonocut.__version__} is not a medical device.</p>
-{"".join(f'<p class="doubt">{escape(doubt)}</p>' for doubt in doubts)}
-<img alt="The lesion with its outline" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">
-<p class="small key">{legend}</p>
-<div class="figures">{_table("Measurements", summary.measurements.rows())}{_table("Plan", summary.plan_rows())}</div>
-<p class="small">{escape(method)}</p>
-</body></html>
-"""
+
+
+def _summary(exam: ExamFindings) -> Markup:
+    """One row a lesion. A column that no lesion fills is left out."""
+    rows = [_summary_row(exam, lesion) for lesion in exam.lesions]
+    columns = [column for column in rows[0] if any(row[column] for row in rows)] if rows else []
+    cells = [[row[column] for column in columns] for row in rows]
+    overview = table(columns, cells, "summary") if rows else tag("p", "No lesion is outlined.")
+    choices = [tag("p", tag("b", f"{label}: "), with_unit(value, unit)) for label, value, unit in exam.rows()]
+    return tag("section", tag("h2", "Summary"), overview, *choices, _notes(exam.notes))
+
+
+def _how_made(findings: ViewFindings) -> str:
+    view, spacing = findings.view, findings.calibration.spacing
+    sentences = [f"Outline: {view.outline.origin}."]
+    if view.frame is not None and view.image.scan.shape[0] > 1:
+        sentences.insert(0, f"Frame {view.frame}, counted from 0.")
+    settings = [
+        f"{name} {value}" if name != _FILE_SETTING else "the site's own weights"
+        for name, value in view.outline.settings.items()
+        if value != ""
+    ]
+    if settings:
+        sentences.append(f"Settings: {', '.join(settings)}.")
+    if spacing is not None:
+        sentences.append(f"Spacing: {' x '.join(f'{step:.4g}' for step in spacing[::-1])} mm.")
+    return " ".join(sentences)
+
+
+def _figures_of(findings: ViewFindings, label: str) -> list[Markup]:
+    """A frame's picture, or two cuts through a volume."""
+    if findings.view.frame is not None:
+        caption = tag("figcaption", tag("b", f"{label}. "), _how_made(findings))
+        return [tag("figure", image(draw_picture(findings), label), caption)]
+    captions = (f"One cut; lines are projected onto it. {_how_made(findings)}", "The cut at right angles to it.")
+    return [
+        tag("figure", image(draw_picture(findings, turn=turn), label), tag("figcaption", tag("b", f"{label}. "), text))
+        for turn, text in enumerate(captions)
+    ]
+
+
+def _legend(views: Iterable[ViewFindings]) -> Markup:
+    entries = dict.fromkeys(entry for view in views for entry in legend(view))
+    keys = [tag("span", tag("i", style=f"background: {colour.hex}"), name, kind="key") for name, colour in entries]
+    return tag("p", *keys, kind="small")
+
+
+def _tables(lesion: LesionFindings) -> list[Markup]:
+    labels = wording.view_labels(lesion)
+    blocks = [figures("Size", lesion.size_rows())] if lesion.diameters else []
+    if lesion.tirads is not None:
+        blocks.append(figures("ACR TI-RADS", lesion.tirads.rows()))
+    blocks += [figures(label, view.measurement_rows()) for view, label in labels.items()]
+    for view, label in labels.items():
+        if view.biopsy is not None:
+            blocks.append(figures(f"Biopsy plan: {label.lower()}", view.biopsy.rows()))
+    return blocks
+
+
+def _layer_figures(findings: ViewFindings, plan: HifuPlan) -> Markup:
+    numbers = range(1, plan.layer_count + 1, math.ceil(plan.layer_count / _MAX_LAYER_PICTURES))
+    pictures = []
+    for number in numbers:
+        caption = tag("figcaption", f"Layer {number}: {counted(len(plan.layer(number)), 'spot')}")
+        pictures.append(tag("figure", image(draw_layer(findings, number, _LAYER_SIDE), f"Layer {number}"), caption))
+    seen = "with its cone" if findings.view.frame is not None else "as the transducer sees it"
+    return joined([tag("h3", f"Layers, deepest first, each {seen}"), tag("div", *pictures, kind="layers")])
+
+
+def _hifu(findings: ViewFindings, label: str) -> Markup:
+    plan = findings.hifu
+    if plan is None:
+        return Markup()
+    blocks = [figures(f"HIFU plan: {label.lower()}", plan.result_rows()), figures("Device", plan.protocol_rows())]
+    if not plan.layer_count:
+        return tag("div", *blocks, kind="pair")
+    layers = [
+        (str(number), str(len(plan.layer(number))), with_unit(plan.layer_depth_mm(number), "mm"))
+        for number in range(1, plan.layer_count + 1)
+    ]
+    header = ("Layer", "Spots", f"Depth from {plan.depth_from}")
+    half = math.ceil(len(layers) / 2)
+    halves = [table(header, rows, "numbers") for rows in (layers[:half], layers[half:]) if rows]
+    return joined([tag("div", *blocks, kind="pair"), _layer_figures(findings, plan), tag("div", *halves, kind="pair")])
+
+
+def _side_by_side(lesion: LesionFindings, earlier: LesionFindings) -> list[Markup]:
+    """Each earlier view, beside today's of the same plane if there is one."""
+    rows = []
+    for then, label in wording.view_labels(earlier).items():
+        pair = [("Earlier", then)]
+        pair += [("Now", now) for now in lesion.views if now.label == then.label][:1]
+        cells = []
+        for when, view in pair:
+            without_plan = dataclasses.replace(view, biopsy=None, hifu=None)
+            caption = tag("figcaption", f"{when}: {label.lower()}")
+            cells.append(tag("figure", image(draw_picture(without_plan), when), caption))
+        rows.append(tag("div", *cells, kind="pair comparison"))
+    return rows
+
+
+def _comparison(lesion: LesionFindings) -> Markup:
+    growth, earlier = lesion.growth, lesion.earlier
+    if growth is None or earlier is None:
+        return Markup()
+    rows = [
+        (change.label, with_unit(change.before, change.unit), with_unit(change.after, change.unit), change.change_text)
+        for change in growth.changes
+    ]
+    if wording.score_of(earlier):
+        rows.append(("TI-RADS", wording.score_of(earlier), wording.score_of(lesion), ""))
+    changes = table(("", "Earlier", "Now", "Change"), rows, "numbers") if rows else ""
+    heading = tag("h3", "Comparison with the earlier exam")
+    verdict = tag("div", heading, _remark(growth.headline), changes, kind="together")
+    return joined([verdict, *_side_by_side(lesion, earlier)])
+
+
+def _lesion(exam: ExamFindings, findings: LesionFindings) -> Markup:
+    lesion, labels = findings.lesion, wording.view_labels(findings)
+    statements = (findings.size_text, wording.score_of(findings), wording.advice_of(exam, findings))
+    pictures = [figure for view, label in labels.items() for figure in _figures_of(view, label)]
+    tables = _tables(findings)
+    if len(pictures) % 2 and tables:  # the first tables fill the room beside a lone picture
+        pictures.append(tag("div", *tables[:2]))
+        tables = tables[2:]
+    opening = [
+        tag("h2", lesion.name, tag("span", lesion.location)),
+        tag("p", tag("b", ". ".join(filter(None, statements)))),
+        _notes(wording.all_notes(findings)),
+        tag("div", *pictures, kind="pair"),
+        _legend(findings.views),
+    ]
+    return tag(
+        "section",
+        tag("div", *opening, kind="together"),
+        tag("div", *tables, kind="columns"),
+        *(_hifu(view, label) for view, label in labels.items()),
+        _comparison(findings),
+    )
+
+
+def _closing(exam: ExamFindings) -> Markup:
+    methods = tag("p", " ".join([*wording.method_notes(exam), wording.DISCLAIMER]), kind="small")
+    lines = [tag("div", label) for label in ("Reported by", "Signature", "Date")]
+    return tag("footer", methods, tag("div", *lines, kind="signature"), kind="together")
+
+
+def report_html(exam: Any) -> str:
+    """The page: a summary with the advice, and then each lesion's views, figures, plan and comparison."""
+    if not isinstance(exam, ExamFindings):
+        from sonocut.write.from_summary import findings_of
+
+        exam = findings_of(exam)
+    title = wording.title_of(exam.exam)
+    header = tag("header", tag("h1", title), tag("p", wording.dates_of(exam.exam), " ", tag("b", wording.DISCLAIMER)))
+    lesions = [_lesion(exam, lesion) for lesion in exam.lesions]
+    return page(title, STYLE, header, _summary(exam), *lesions, _closing(exam))

@@ -1,0 +1,156 @@
+"""Drawing on a section of a scan. Points are indices of the image; sizes are in the picture's own pixels."""
+
+import functools
+import math
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from sonocut.colours import Colour
+from sonocut.crop.grey import to_grey, to_levels
+from sonocut.write.section import Section
+
+_FULL = 255
+_WHOLLY = 0.999
+_BLACK = Colour(0, 0, 0)
+_WHITE = Colour(_FULL, _FULL, _FULL)
+_SIDE_PER_STROKE = 300
+"""A thin line is the picture's side over this."""
+_SIDE_PER_LETTER = 34
+_LEAST_LETTER = 11
+_LEAST_WIDTH_SHARE = 0.75
+"""Of the side. A narrower picture gets black margins, so that its footer has room."""
+_OUTLINE_BLUR = 0.6
+"""Of the image's pixels: enough to round off the staircase of an enlarged mask."""
+_ELLIPSE_POINTS = 24
+_DASH_STROKES = 5
+_SCALE_BAR_SHARE = 0.25
+"""Of the picture's width, at most."""
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _shown_pixels(pixels: np.ndarray, is_scanned: np.ndarray) -> np.ndarray:
+    """Bytes to show, black outside the scan. An image of bytes keeps its own grey and colour."""
+    has_colour = pixels.ndim == 3 and pixels.shape[-1] >= 3
+    if pixels.dtype == np.uint8 and has_colour:
+        return np.asarray(pixels[..., :3] * is_scanned[..., None])
+    grey = to_grey(pixels)
+    shown = np.zeros(grey.shape, np.uint8)
+    if is_scanned.any():
+        shown[is_scanned] = grey[is_scanned] if pixels.dtype == np.uint8 else to_levels(grey[is_scanned])
+    return shown
+
+
+def round_length(most: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is no more than this.
+
+    >>> round_length(7.3), round_length(24)
+    (5.0, 20.0)
+    """
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(factor * power for factor in (1, 2, 5) if factor * power <= most or factor == 1)
+
+
+class Canvas:
+    """A picture in true proportions, whose longer side has `side` pixels."""
+
+    def __init__(self, section: Section, pixels: np.ndarray, scanned: np.ndarray, side: int) -> None:
+        self.section = section
+        self.stroke = max(round(side / _SIDE_PER_STROKE), 1)
+        self._side = side
+        self._letter = max(side // _SIDE_PER_LETTER, _LEAST_LETTER)
+        self._zoom = side / float(section.extent.max())
+        height, width = np.maximum(section.extent * self._zoom, 1).round().astype(int).tolist()
+        self._size = (width, height)
+        shown = _shown_pixels(section.cut(pixels), section.shares(scanned) > _WHOLLY)
+        self._picture = Image.fromarray(shown).resize(self._size, Image.Resampling.BILINEAR).convert("RGB")
+        self._pen = ImageDraw.Draw(self._picture, "RGBA")
+
+    def _at(self, indices: np.ndarray) -> np.ndarray:
+        """Points as the picture's (x, y)."""
+        return np.asarray(self.section.project(np.asarray(indices))[..., ::-1] * self._size - 0.5)
+
+    def trace(self, mask: np.ndarray, colour: Colour, fill: float = 0) -> None:
+        """Draw a mask's edge, and tint its inside by a share."""
+        part = self.section.cut(mask)
+        if not part.any():
+            return
+        small = Image.fromarray(part.astype(np.uint8) * _FULL).filter(ImageFilter.GaussianBlur(_OUTLINE_BLUR))
+        region = np.asarray(small.resize(self._size, Image.Resampling.BILINEAR)) > _FULL // 2
+        width = self.stroke
+        padded = np.pad(region, width, "edge")
+        inner = padded[2 * width :, width:-width] & padded[: -2 * width, width:-width]
+        inner &= padded[width:-width, 2 * width :] & padded[width:-width, : -2 * width]
+        if fill:
+            self._picture.paste(colour, mask=Image.fromarray(region * np.uint8(fill * _FULL)))
+        self._picture.paste(colour, mask=Image.fromarray(region & ~inner))
+
+    def line(self, ends: np.ndarray, colour: Colour, weight: int = 1, is_dashed: bool = False) -> None:
+        """Draw a straight line, `weight` strokes wide."""
+        start, end = self._at(ends)
+        length = float(np.linalg.norm(end - start))
+        dashes = min(int(length / (2 * _DASH_STROKES * self.stroke)), self._side) if is_dashed else 0
+        stops = np.linspace(start, end, 2 * dashes + 2)
+        for piece in stops.reshape(-1, 4).tolist():
+            self._pen.line(piece, colour, weight * self.stroke)
+
+    def caliper(self, ends: np.ndarray, colour: Colour, label: str) -> None:
+        """Draw a diameter, with a tick across each end and a label past the upper or left one."""
+        self.line(ends, colour)
+        start, end = sorted(self._at(ends), key=np.sum)
+        along = (end - start) / max(float(np.linalg.norm(end - start)), 1)
+        tick = np.array([-along[1], along[0]]) * self._letter / 3
+        for point in (start, end):
+            self._pen.line([*(point - tick), *(point + tick)], colour, self.stroke)
+        self._write(start - along * self._letter * 0.8, label, colour)
+
+    def dot(self, index: np.ndarray, colour: Colour) -> None:
+        """Mark a point."""
+        self._pen.circle(self._at(index).tolist(), 3 * self.stroke, colour, _BLACK)
+
+    def shade(self, corners: np.ndarray, colour: Colour, share: float) -> None:
+        """Tint a polygon."""
+        self._pen.polygon(self._at(corners).ravel().tolist(), (*colour, round(share * _FULL)))
+
+    def ellipsoids(self, centres: np.ndarray, half_axes: np.ndarray, colour: Colour, fill: float = 0) -> None:
+        """Draw where the section cuts ellipsoids of one shape, whose half-axes are the rows of `half_axes`."""
+        section = self.section
+        thickness = float(np.linalg.norm(half_axes * section.steps @ section.normal)) or 1.0
+        squared_scales = 1 - (section.offsets(centres) / thickness) ** 2
+        is_cut = squared_scales > 0
+        flat_axes = self._at(half_axes) - self._at(np.zeros_like(half_axes))
+        turns = np.linspace(0, 2 * np.pi, _ELLIPSE_POINTS, endpoint=False)
+        rim = np.c_[np.cos(turns), np.sin(turns)] @ np.linalg.cholesky(flat_axes.T @ flat_axes).T
+        for centre, scale in zip(self._at(centres[is_cut]), np.sqrt(squared_scales[is_cut]), strict=True):
+            self._pen.polygon((centre + scale * rim).ravel().tolist(), (*colour, round(fill * _FULL)), colour)
+
+    def label(self, index: np.ndarray, text: str, colour: Colour) -> None:
+        """Write a word or a number, centred on a point."""
+        self._write(self._at(index), text, colour)
+
+    def _write(self, place: np.ndarray, text: str, colour: Colour) -> None:
+        margin = self._letter / 2
+        x, y = np.clip(place, margin, np.maximum(np.array(self._size) - margin, margin)).tolist()
+        self._pen.text((x, y), text, colour, _font(self._letter), "mm", stroke_width=self.stroke, stroke_fill=_BLACK)
+
+    def finished(self, lines: list[tuple[str, Colour]], unit: str) -> Image.Image:
+        """The picture over a footer, which holds lines of text and a scale bar and so covers none of the scan."""
+        width, height = self._size
+        line_height = round(1.4 * self._letter)
+        full_width = max(width, round(_LEAST_WIDTH_SHARE * self._side))
+        whole = Image.new("RGB", (full_width, height + line_height * (len(lines) + 1) + self._letter // 2))
+        whole.paste(self._picture, ((full_width - width) // 2, 0))
+        pen, font = ImageDraw.Draw(whole), _font(self._letter)
+        left, middle = self._letter // 2, height + self._letter
+
+        length = round_length(_SCALE_BAR_SHARE * full_width / self._zoom)
+        right = left + round(length * self._zoom)
+        pen.rectangle((left, middle - self.stroke, right - 1, middle + self.stroke), _WHITE)
+        pen.text((right + left, middle), f"{length:g} {unit}", _WHITE, font, "lm")
+        for number, (text, colour) in enumerate(lines, 1):
+            pen.text((left, middle + number * line_height), text, colour, font, "lm")
+        return whole
