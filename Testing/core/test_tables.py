@@ -60,7 +60,7 @@ def test_tables_from_any_locale_read_the_same(text):
         ("may group thousands", "image;area\na;1.234"),
         ("may group thousands", 'image,area\na,"1,234"'),
         ("not one number", "image;area\na;1 234"),
-        ("not a plain number", "image,area\na,nan"),
+        ("not a plain number", "image,area\na,many"),
         ("more cells", "image,area\na,1,5"),
         ("twice", "image,area,area\na,1,2"),
         ("no header", "a,b\n1,2"),

@@ -1,21 +1,37 @@
-"""Tables of cases, as Excel saves them in any locale."""
+"""Tables of cases, as Excel, R and people save them in any locale."""
 
+import contextlib
 import csv
 import itertools
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
+from sonocut.read.cells import DEFAULT_ENCODING, is_missing, parse_flag, parse_numbers
+from sonocut.write.text import as_text
+
+FAILED = "failed"
+"""The status that `batch` gives a row without an outline."""
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ALIASES = {"file": "image", "path": "image", "name": "case", "id": "case"}
-_HEADER_WITHIN = 20
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([\xa0\u202f'’])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d{1,2})")
-"""Thousands that cannot be mistaken, as in 1'204 or 1.204,5."""
+_HEADER_WITHIN_LINES = 20
+_FRAME_CORNERS = ("x0", "y0", "x1", "y1")
+_VOLUME_CORNERS = ("x0", "y0", "z0", "x1", "y1", "z1")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's first line."""
+
+    delimiter: str
+    columns: tuple[str, ...]
+    """In lower case with underscores, and by their usual names."""
+    titles: tuple[str, ...]
+    """As the user wrote them."""
 
 
 @dataclass(frozen=True)
@@ -24,48 +40,59 @@ class Case:
 
     table: Path
     line: int
+    header: Header
     cells: dict[str, str]
-    delimiter: str
-    overflow: bool = False
-
-    def text(self, column: str) -> str:
-        """A cell, or "" without one."""
-        if self.overflow:
-            raise SonoCutError(
-                f"Line {self.line} has more cells than the header. Quote any cell that holds a {self.delimiter!r}."
-            )
-        return self.cells.get(column, "")
+    """By column, as they are written."""
+    has_extra_cells: bool = False
 
     @property
     def name(self) -> str:
         """What to call the case."""
-        return (
-            self.cells.get("case") or Path(self.cells.get("image", "").replace("\\", "/")).stem or f"line {self.line}"
-        )
+        file = PureWindowsPath(self.written("image"))  # Windows' rules know both kinds of slash
+        return self.written("case") or file.stem or f"line {self.line}"
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether this is a row of `batch`'s table that got no outline, and so is no labelled case."""
+        return self.written("status") == FAILED and not self.written("mask")
+
+    def written(self, column: str) -> str:
+        """A cell without the apostrophe that SonoCut's own tables put before text that looks like a formula."""
+        cell = self.cells.get(column, "")
+        return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+
+    def text(self, column: str) -> str:
+        """A cell, or "" if it has no value."""
+        if self.has_extra_cells:
+            raise SonoCutError(
+                f"Line {self.line} has more cells than the header. "
+                f"Quote any cell that holds a {self.header.delimiter!r}."
+            )
+        cell = self.written(column)
+        return "" if is_missing(cell) else cell
 
     def path(self, column: str) -> Path:
         """A file, relative to the table."""
-        if not (text := self.text(column)):
+        if not self.text(column):
             raise SonoCutError(f"Line {self.line} names no {column}.")
-        return self.table.parent / text.replace("\\", "/")
+        return self._beside_table(self.text(column))
+
+    def paths(self, column: str) -> list[Path]:
+        """Any number of files, which semicolons separate."""
+        names = [name.strip() for name in self.text(column).split(";")]
+        return [self._beside_table(name) for name in names if name]
+
+    def flag(self, column: str) -> bool:
+        """A cell's yes or no."""
+        text = self.text(column)
+        with self._naming(column):
+            return parse_flag(text)
 
     def numbers(self, column: str) -> list[float]:
-        """A cell's numbers, which spaces separate. The decimal mark may be a point or a comma."""
+        """A cell's numbers."""
         text = self.text(column)
-        if grouped := _GROUPED.fullmatch(text):
-            text = text.replace(grouped[1] or grouped[2], "")
-        text = unicodedata.normalize("NFKC", text)
-        words = re.split(r"[ ;]+|,\s+" if text.count(",") < 3 else r"[ ;,]+", text) if text else []
-        grouping = {",": ",", ";": "."}.get(self.delimiter, ",.")
-        for word in words:
-            if re.fullmatch(rf"[1-9]\d{{0,2}}[{grouping}]\d{{3}}", word):
-                raise SonoCutError(
-                    f"Line {self.line}: {column} is {word!r}, whose mark may group thousands or start decimals. "
-                    "Write it without grouping, or with another number of decimals."
-                )
-            if not re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", word):
-                raise SonoCutError(f"Line {self.line}: {column} is {text!r}, which is not a plain number.")
-        return [float(word.replace(",", ".").replace("−", "-")) for word in words]
+        with self._naming(column):
+            return parse_numbers(text, self.header.delimiter)
 
     def number(self, column: str) -> float | None:
         """A cell's one number, or None if it is empty."""
@@ -74,55 +101,93 @@ class Case:
             raise SonoCutError(f"Line {self.line}: {column} is {self.text(column)!r}, which is not one number.")
         return values[0] if values else None
 
+    def whole_number(self, column: str) -> int | None:
+        """A cell's one whole number, or None if it is empty."""
+        value = self.number(column)
+        if value is not None and not value.is_integer():
+            raise SonoCutError(f"Line {self.line}: the {column} must be a whole number.")
+        return None if value is None else int(value)
+
     def box(self, column: str = "") -> Box | None:
         """The box in array order: from `column`, which is in that order, or else from the X, Y and Z of the command."""
-        if column:
-            values = self.numbers(column)
-        else:
-            names = (
-                ["x0", "y0", "z0", "x1", "y1", "z1"] if self.text("z0") or self.text("z1") else ["x0", "y0", "x1", "y1"]
-            )
-            values = self.numbers("box") or [value for name in names if (value := self.number(name)) is not None]
-            if not values:
-                return None
-            half = len(values) // 2
-            values = values[:half][::-1] + values[half:][::-1] if self.text("box") or len(values) == len(names) else []
-        if len(values) not in (4, 6):
-            raise SonoCutError(f"Line {self.line}: the box needs four numbers, or six for a volume.")
-        return tuple(round(value) for value in values)
+        values = self.numbers(column) if column else self.numbers("box") or self._corner_cells()
+        if not values and not column:
+            return None
+        if len(values) not in (len(_FRAME_CORNERS), len(_VOLUME_CORNERS)):
+            raise self._no_whole_box()
+        box = Box(round(value) for value in values)
+        return box if column else Box.from_corners(box.low[::-1], box.high[::-1])
+
+    def _corner_cells(self) -> list[float]:
+        columns = _VOLUME_CORNERS if self.text("z0") or self.text("z1") else _FRAME_CORNERS
+        values = [self.number(column) for column in columns]
+        given = [value for value in values if value is not None]
+        if 0 < len(given) < len(columns):
+            raise self._no_whole_box()
+        return given
+
+    def _no_whole_box(self) -> SonoCutError:
+        return SonoCutError(f"Line {self.line}: the box needs four numbers, or six for a volume.")
+
+    def _beside_table(self, name: str) -> Path:
+        return self.table.parent / name.replace("\\", "/")
+
+    @contextlib.contextmanager
+    def _naming(self, column: str) -> Iterator[None]:
+        """Say where the cell is that an error is about."""
+        try:
+            yield
+        except SonoCutError as error:
+            raise SonoCutError(f"Line {self.line}: {column} is {error}") from None
 
 
-def _column(title: str) -> str:
+def column_of(title: str) -> str:
+    """What a column is called, however its title is spaced and capitalised."""
     return re.sub(r"[\s-]+", "_", title.strip().lower())
 
 
-def _header(line: str) -> tuple[str, list[str]] | None:
+def _as_header(line: str) -> Header | None:
+    """The header that a line is, if it has an image column."""
     for delimiter in _DELIMITERS:
-        names = [_column(title) for title in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
-        for alias, name in _ALIASES.items():
-            if alias in names and name not in names:
-                names[names.index(alias)] = name
-        if "image" in names and len(names) > 1:
-            return delimiter, names
+        titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        columns = [column_of(title) for title in titles]
+        for alias, usual_name in _ALIASES.items():
+            if alias in columns and usual_name not in columns:
+                columns[columns.index(alias)] = usual_name
+        if "image" in columns and len(columns) > 1:
+            return Header(delimiter, tuple(columns), tuple(title.strip() for title in titles))
     return None
 
 
-def read_cases(table: Path, encoding: str = "utf-8-sig") -> Iterator[Case]:
+def _find_header(table: Path, lines: Iterable[str]) -> tuple[int, Header]:
+    """The header and its line number. The lines above it are a title or notes."""
+    for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_LINES), 1):
+        header = _as_header(line)
+        if header is None:
+            continue
+        for column in header.columns:
+            if column and header.columns.count(column) > 1:
+                raise SonoCutError(f"The table {table} has the column {column} twice.")
+        return number, header
+    raise SonoCutError(f"The table {table} has no header line with an image column.")
+
+
+def _cases_in(table: Path, lines: Iterator[str]) -> Iterator[Case]:
+    header_line, header = _find_header(table, lines)
+    width = len(header.columns)
+    rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            by_column = dict(itertools.zip_longest(header.columns, cells[:width], fillvalue=""))
+            yield Case(table, header_line + rows.line_num, header, by_column, has_extra_cells=any(cells[width:]))
+
+
+def read_cases(table: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[Case]:
     """Stream a table's rows. Its header is the first line with an `image` column; empty rows are passed over."""
     try:
-        with table.open(encoding=encoding, newline="") as stream:
-            headers = enumerate(map(_header, itertools.islice(stream, _HEADER_WITHIN)), 1)
-            start, header = next((entry for entry in headers if entry[1]), (0, None))
-            if header is None:
-                raise SonoCutError(f"The table {table} has no header line with an image column.")
-            delimiter, names = header
-            if repeated := {name for name in names if name and names.count(name) > 1}:
-                raise SonoCutError(f"The table {table} has the column {min(repeated)} twice.")
-            rows = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-            for row in rows:
-                if any(cells := [cell.strip() for cell in row]):
-                    named = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
-                    yield Case(table, start + rows.line_num, named, delimiter, any(cells[len(names) :]))
+        with table.open(encoding=encoding, newline="") as lines:
+            yield from _cases_in(table, lines)
     except OSError as error:
         raise SonoCutError(f"The table {table} cannot be opened: {error.strerror}.") from None
     except UnicodeError:
