@@ -3,14 +3,13 @@
 import contextlib
 import csv
 import itertools
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
-from sonocut.read.cells import DEFAULT_ENCODING, is_missing, parse_flag, parse_numbers
+from sonocut.read.cells import DEFAULT_ENCODING, column_of, is_missing, parse_flag, parse_numbers
 from sonocut.write.text import as_text
 
 FAILED = "failed"
@@ -75,12 +74,19 @@ class Case:
         """A file, relative to the table."""
         if not self.text(column):
             raise SonoCutError(f"Line {self.line} names no {column}.")
-        return self._beside_table(self.text(column))
+        return self.beside_table(self.text(column))
+
+    def parts(self, column: str) -> list[str]:
+        """Any number of names in a cell, which semicolons separate."""
+        return [part.strip() for part in self.text(column).split(";") if part.strip()]
 
     def paths(self, column: str) -> list[Path]:
-        """Any number of files, which semicolons separate."""
-        names = [name.strip() for name in self.text(column).split(";")]
-        return [self._beside_table(name) for name in names if name]
+        """Any number of files."""
+        return [self.beside_table(name) for name in self.parts(column)]
+
+    def beside_table(self, name: str) -> Path:
+        """The file that a cell names."""
+        return self.table.parent / name.replace("\\", "/")
 
     def flag(self, column: str) -> bool:
         """A cell's yes or no."""
@@ -129,9 +135,6 @@ class Case:
     def _no_whole_box(self) -> SonoCutError:
         return SonoCutError(f"Line {self.line}: the box needs four numbers, or six for a volume.")
 
-    def _beside_table(self, name: str) -> Path:
-        return self.table.parent / name.replace("\\", "/")
-
     @contextlib.contextmanager
     def _naming(self, column: str) -> Iterator[None]:
         """Say where the cell is that an error is about."""
@@ -139,11 +142,6 @@ class Case:
             yield
         except SonoCutError as error:
             raise SonoCutError(f"Line {self.line}: {column} is {error}") from None
-
-
-def column_of(title: str) -> str:
-    """What a column is called, however its title is spaced and capitalised."""
-    return re.sub(r"[\s-]+", "_", title.strip().lower())
 
 
 def _as_header(line: str) -> Header | None:

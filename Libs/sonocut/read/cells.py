@@ -25,6 +25,11 @@ _COMMAS_IN_A_LIST = 3
 """A cell with this many commas and no spaces between numbers is a list, such as a box, and has no decimal commas."""
 
 
+def column_of(title: str) -> str:
+    """What a column is called, however its title is spaced and capitalised."""
+    return re.sub(r"[\s-]+", "_", title.strip().lower())
+
+
 def is_missing(text: str) -> bool:
     """Whether a cell says that it has no value."""
     return text.lower() in _MISSING
