@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sonocut.headline import Headline, Severity
 from sonocut.measurement.lesion_size import Diameter, LesionSize
-from sonocut.write.text import Row, shown
+from sonocut.write.text import Row, reaches, shown, whole_percent
 
 DIAMETER_SHARE = 0.2
 DIAMETER_MM = 2.0
@@ -16,7 +16,6 @@ RULE = (
     f"or at {VOLUME_SHARE:.0%} in volume. Exactly that much counts."
 )
 
-_ROUNDING = 1e-9
 _ALL_DIAMETERS = 3
 
 
@@ -28,6 +27,7 @@ class Change:
     before: float
     after: float
     unit: str
+    significant_share: float
 
     @property
     def difference(self) -> float:
@@ -40,14 +40,19 @@ class Change:
         return self.difference / self.before
 
     @property
+    def percent_text(self) -> str:
+        """The share, with its sign."""
+        return f"{whole_percent(self.share, self.significant_share):+d}%"
+
+    @property
     def change_text(self) -> str:
         """The difference and its share, with their signs.
 
-        >>> Change("Largest", 10.0, 12.5, "mm").change_text
+        >>> Change("Largest", 10.0, 12.5, "mm", DIAMETER_SHARE).change_text
         '+2.5 mm (+25%)'
         """
         sign = "-" if self.difference < 0 else "+"
-        return f"{sign}{shown(abs(self.difference), self.unit)} {self.unit} ({self.share:+z.0%})"
+        return f"{sign}{shown(abs(self.difference), self.unit)} {self.unit} ({self.percent_text})"
 
     @property
     def text(self) -> str:
@@ -75,12 +80,12 @@ class Growth:
         grown = [
             change
             for change in self.diameters
-            if change.share >= DIAMETER_SHARE - _ROUNDING and change.difference >= DIAMETER_MM - _ROUNDING
+            if reaches(change.share, DIAMETER_SHARE) and reaches(change.difference, DIAMETER_MM)
         ]
         if len(grown) >= DIAMETER_COUNT:
             return True
         if self.volume is not None:
-            return self.volume.share >= VOLUME_SHARE - _ROUNDING
+            return reaches(self.volume.share, VOLUME_SHARE)
         return False if len(self.diameters) >= DIAMETER_COUNT else None
 
     @property
@@ -88,7 +93,7 @@ class Growth:
         """Whether it has grown."""
         if self.significant is None:
             return Headline("Growth cannot be told", Severity.UNCHECKED)
-        detail = " in the one plane compared" if self.volume is None else f" (volume {self.volume.share:+z.0%})"
+        detail = " in the one plane compared" if self.volume is None else f" (volume {self.volume.percent_text})"
         if self.significant:
             return Headline(f"Significant growth{detail}", Severity.ADVICE)
         return Headline(f"No significant growth{detail}")
@@ -102,7 +107,7 @@ class Growth:
 
 def _change(label: str, before: Diameter, after: Diameter) -> Change:
     # To 0.1 mm, so that the verdict agrees with the figures beside it.
-    return Change(label, round(before.mm, 1) or before.mm, round(after.mm, 1), "mm")
+    return Change(label, round(before.mm, 1) or before.mm, round(after.mm, 1), "mm", DIAMETER_SHARE)
 
 
 def _by_kind(before: LesionSize, after: LesionSize) -> tuple[Change, ...]:
@@ -124,7 +129,7 @@ def compare_sizes(before: LesionSize, after: LesionSize) -> Growth:
     notes = []
     volume = None
     if before.volume_ml and after.volume_ml:
-        volume = Change("Volume", before.volume_ml, after.volume_ml, "ml")
+        volume = Change("Volume", before.volume_ml, after.volume_ml, "ml", VOLUME_SHARE)
     if volume is not None and before.is_from_voxels != after.is_from_voxels:
         notes.append("One volume is from a 3D outline and the other from three diameters, which can differ by itself.")
 

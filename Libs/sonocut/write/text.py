@@ -1,5 +1,6 @@
 """Figures and names as text. Slicer imports this file at start-up, so it needs the standard library only."""
 
+import math
 from collections.abc import Iterable
 
 Row = tuple[str, float | str | None, str]
@@ -33,6 +34,21 @@ def with_unit(value: float | str | None, unit: str) -> str:
         return NOT_KNOWN
     gap = "" if unit in ("", "°") else " "
     return f"{shown(value, unit)}{gap}{unit}"
+
+
+def whole_percent(share: float, threshold: float) -> int:
+    """A share in percent. It is never rounded up to a threshold that it misses, so a verdict agrees with it.
+
+    >>> whole_percent(0.497, threshold=0.5), whole_percent(0.5, threshold=0.5), whole_percent(0.397, threshold=0.5)
+    (49, 50, 40)
+    """
+    percent = round(100 * share)
+    return percent - 1 if percent == round(100 * threshold) and not reaches(share, threshold) else percent
+
+
+def reaches(value: float, threshold: float) -> bool:
+    """Whether a figure is at a threshold or above, whatever the arithmetic has done to its last digits."""
+    return value >= threshold or math.isclose(value, threshold)
 
 
 def listed(words: Iterable[str]) -> str:
