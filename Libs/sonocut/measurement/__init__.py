@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonocut.crop.checks import checked_mask
-from sonocut.measurement.brightness import brightness_ratio, checked_area, checked_picture
+from sonocut.measurement.brightness import brightness_ratio
 from sonocut.measurement.chords import edge_points, longest_chords, perimeter
+from sonocut.measurement.inputs import checked_area, checked_picture
 from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam, checked_steps
 from sonocut.write.text import Row

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from sonocut.crop.box import Box
 from sonocut.crop.burned_in import burned_in
 from sonocut.crop.grey import to_grey
-from sonocut.errors import SonoCutError
 from sonocut.measurement.pieces import Body
 
 _BAND_SHARE = 6
@@ -17,26 +15,6 @@ _BAND_SHARE = 6
 _BAND_EXTRA = 2
 _MAX_SAMPLES = 250_000
 """Of a larger neighbourhood, only every second, third or later pixel is looked at."""
-
-
-def checked_picture(image: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray | None:
-    """The image that a mask of this shape lies on, if there is one."""
-    if image is None:
-        return None
-    pixels = np.asarray(image)
-    if pixels.shape[: len(shape)] != shape or pixels.ndim > len(shape) + 1:
-        raise SonoCutError(f"The image has shape {pixels.shape}, but the mask has {shape}.")
-    return pixels
-
-
-def checked_area(area: ArrayLike | None, shape: tuple[int, ...], name: str) -> np.ndarray | None:
-    """Another mask on the lesion's grid, if there is one."""
-    if area is None:
-        return None
-    mask = np.asarray(area)
-    if mask.shape != shape:
-        raise SonoCutError(f"The mask of {name} has shape {mask.shape}, but the lesion's has {shape}.")
-    return mask if mask.dtype == bool else mask > 0
 
 
 def _strides(size: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sonocut.crop.checks import checked_mask
 from sonocut.headline import Headline, Severity
 from sonocut.measurement import Measurements, measure
-from sonocut.measurement.brightness import checked_area
-from sonocut.write.text import Row
+from sonocut.measurement.inputs import on_grid
+from sonocut.write.text import Row, reaches, whole_percent
 
 SUFFICIENT_SHARE = 0.8
 """Of the fibroid's volume."""
@@ -52,7 +52,7 @@ def measure_non_perfused(
 ) -> NonPerfused:
     """Compare the outline of the part that takes up no contrast with the fibroid's, on the same grid."""
     fibroid = checked_mask(mask)
-    outline = checked_area(non_perfused, fibroid.shape, "the non-perfused part")
+    outline = on_grid(non_perfused, fibroid.shape, "the non-perfused part")
     within = fibroid & outline
     count, outlined_count = int(np.count_nonzero(within)), int(np.count_nonzero(outline))
     return NonPerfused(
@@ -81,7 +81,8 @@ def share_from_planes(planes: list[tuple[NonPerfused, Measurements]]) -> float:
 
 
 def result_headline(volume_share: float) -> Headline:
-    """Whether the treatment was sufficient. It is judged in whole percent, as it is shown."""
-    if round(volume_share, 2) >= SUFFICIENT_SHARE:
-        return Headline(f"Non-perfused {volume_share:.0%}: sufficient")
-    return Headline(f"Non-perfused {volume_share:.0%}: below {SUFFICIENT_SHARE:.0%}", Severity.ADVICE)
+    """Whether the treatment was sufficient."""
+    result = f"Non-perfused {whole_percent(volume_share, SUFFICIENT_SHARE)}% of the volume"
+    if reaches(volume_share, SUFFICIENT_SHARE):
+        return Headline(f"{result}: sufficient")
+    return Headline(f"{result}: below {SUFFICIENT_SHARE:.0%}", Severity.ADVICE)

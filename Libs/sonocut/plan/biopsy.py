@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 
 from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_mask
+from sonocut.crop.scanned import scanned_frame, scanned_volume
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Role
-from sonocut.measurement.brightness import checked_area, checked_picture
+from sonocut.measurement.inputs import checked_area, checked_picture
 from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam, checked_steps
 from sonocut.plan.biopsy_plan import BiopsyPlan, NeedlePath
 from sonocut.plan.needle import SKIN_TOLERANCE_MM, Approach
-from sonocut.plan.obstacles import Obstacles
+from sonocut.plan.obstacles import Obstacles, is_in_pane
 from sonocut.plan.skin import Skin, checked_places
 from sonocut.plan.status import PathStatus
 from sonocut.plan.surface import Surface, holds
@@ -98,12 +99,12 @@ def _with_trachea(avoid: Mapping[str, ArrayLike], trachea: np.ndarray | None) ->
     return structures
 
 
-def _is_in_pane(mask: np.ndarray | None, scanned: np.ndarray) -> bool:
-    """Whether something is marked in the scanned area, and not only in another pane of the picture."""
-    if mask is None or not mask.any():
-        return False
-    part = Box.around(mask).slices
-    return bool((mask[part] & scanned[part]).any())
+def _found_area(pixels: np.ndarray | None, box: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """The scanned area as far as the pixels show it."""
+    if pixels is None:
+        return np.broadcast_to(True, shape)
+    find = scanned_frame if len(shape) == 2 else scanned_volume
+    return find(pixels, box, Box.whole(shape[-2:]))
 
 
 def _checked_entry(entry: ArrayLike | None, steps: np.ndarray) -> np.ndarray | None:
@@ -139,9 +140,10 @@ def plan_biopsy(
 ) -> BiopsyPlan:
     """Plan a needle biopsy of the nodule in `mask`.
 
-    `image` lets the target keep to the solid part. `skin` is one point or two, and `entry` one point. `trachea`, the
-    values of `avoid` and `scanned`, the area that the path must stay in, are masks on the same grid. `beam` is the
-    direction from the probe into the body, which a volume needs. `unchecked` names structures that have no mask here.
+    `image` lets the target keep to the solid part. `skin` is one point or two, and `entry` one point. `trachea` and
+    the values of `avoid` are masks on the same grid. So is `scanned`, the area that the path must stay in, which is
+    otherwise found in the image. `beam` is the direction from the probe into the body, which a volume needs.
+    `unchecked` names structures that should count but have no mask here.
     """
     nodule = checked_mask(mask)
     shape = nodule.shape
@@ -158,7 +160,8 @@ def plan_biopsy(
 
     body = Body.of(nodule)
     edge = Surface.of(body.mask, steps, body.box.low)
-    target = find_target(body, shape, steps, pixels, scanned_area)
+    pane = _found_area(pixels, body.box, shape) if scanned_area is None else scanned_area
+    target = find_target(body, steps, pixels, pane)
     place = target.index * steps
     clearance = float(edge.gaps(((edge.points - place) ** 2).sum(1).min()))
     target_depth = None if marked_skin is None else float(marked_skin.depth(place))
@@ -166,14 +169,13 @@ def plan_biopsy(
 
     path = alternative = None
     if marked_skin is not None or entry_place is not None:
-        pane = np.broadcast_to(True, shape) if scanned_area is None else scanned_area
         level = marked_skin or _top_of_scan(place, pane, steps, known_beam)
         judge = _Judge(
             Approach(place, steps, level, pane, obstacles),
             near_edge_depth=float(level.depth(edge.points).min()),
             is_calibrated=is_calibrated,
             is_skin_marked=marked_skin is not None,
-            is_trachea_marked=_is_in_pane(trachea_mask, pane),
+            is_trachea_marked=trachea_mask is not None and is_in_pane(trachea_mask, pane),
         )
         size = (np.count_nonzero(body.mask) * steps.prod()) ** (1 / nodule.ndim)
         path, alternative = _paths(judge, entry_place, _AMPLE_SHARE * size)

@@ -57,7 +57,7 @@ class BiopsyPlan:
 
     target: np.ndarray
     in_solid_part: bool | None
-    """None without the image."""
+    """None without the image, or where Doppler colour hides the nodule."""
     clearance_mm: float | None
     """From the target to the nodule's edge."""
     target_depth_mm: float | None

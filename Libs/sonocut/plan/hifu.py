@@ -103,13 +103,6 @@ def _distances_behind(site: Site, places: np.ndarray, beam: Beam) -> dict[str, f
     return distances
 
 
-def _image_edge(site: Site) -> Skin:
-    """The side of the image that the beam comes in by."""
-    axis = site.upright.main_axis
-    sign = np.sign(site.upright.direction[axis])
-    return Skin(site.extent[0 if sign > 0 else 1], sign * np.eye(len(site.steps))[axis])
-
-
 def plan_with_protocol(
     mask: ArrayLike,
     spacing: ArrayLike | None,
@@ -136,6 +129,8 @@ def plan_with_protocol(
     near_edge_depth = None if marked_skin is None else marked_skin.depth_of(body_edge, steps)
     edge = Surface.of(fibroid, steps) if body.stray_px else body_edge
     site = _site(fibroid, edge, steps, protocol, obstacles, upright, marked_skin)
+    if not site.top.is_crossed_by(tilted):
+        raise SonoCutError("At this tilt the beam runs along the skin. Tilt it less.")
     placement = site.place_spots(tilted)
     places = placement.places
 
@@ -162,7 +157,7 @@ def plan_with_protocol(
         treated_mm2=treated_amount if fibroid.ndim == 2 else None,
         near_edge_depth_mm=near_edge_depth,
         protocol=protocol,
-        geometry=Geometry(tilted, site.radii, steps, marked_skin or _image_edge(site)),
+        geometry=Geometry(tilted, site.radii, steps, site.top),
     )
 
 

@@ -119,7 +119,8 @@ class HifuPlan:
     def cone(self, spots: np.ndarray) -> np.ndarray:
         """The outline of the beams to one spot or one layer: a ring at the foci, then a ring at the skin.
 
-        A ring has two points on a frame, and more in a volume.
+        A ring has two points on a frame, and more in a volume. For a layer it is the envelope, within which a
+        structure can lie between the beams; so show a free path by the cone of each spot.
         """
         geometry = self.geometry
         places = np.atleast_2d(spots) * geometry.steps

@@ -6,8 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.measurement.brightness import checked_area
+from sonocut.crop.box import Box
+from sonocut.measurement.inputs import checked_area
 from sonocut.plan.surface import Surface
+
+
+def is_in_pane(mask: np.ndarray, scanned: np.ndarray) -> bool:
+    """Whether something is marked in the lesion's scanned area, and not only in another pane of the picture."""
+    if not mask.any():
+        return False
+    part = Box.around(mask).slices
+    return bool((mask[part] & scanned[part]).any())
 
 
 @dataclass(frozen=True, eq=False)

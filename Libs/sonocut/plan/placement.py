@@ -53,6 +53,15 @@ class Site:
         """The image's lowest and highest corner."""
         return np.asarray((np.array([[0] * self.region.ndim, self.region.shape]) - 0.5) * self.steps)
 
+    @property
+    def top(self) -> Skin:
+        """Where the beam comes in: the skin, or while that is not marked, the image's edge."""
+        if self.skin is not None:
+            return self.skin
+        axis = self.upright.main_axis
+        sign = np.sign(self.upright.direction[axis])
+        return Skin(self.extent[0 if sign > 0 else 1], sign * np.eye(len(self.steps))[axis])
+
     def obstructions(self, places: np.ndarray, beam: Beam) -> dict[str, np.ndarray]:
         """For each thing that can be in the way, whether it is in the way of the beam to each place."""
         cone = Cone(beam, self.radii.across)

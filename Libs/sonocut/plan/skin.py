@@ -52,12 +52,13 @@ class Skin:
         """How far below the skin places lie, at right angles to it."""
         return np.asarray((places - self.point) @ self.inwards)
 
+    def is_crossed_by(self, beam: Beam) -> bool:
+        """Whether a beam comes in through it, and does not just graze it."""
+        return bool(beam.direction @ self.inwards >= _LEAST_SINE)
+
     def depth_along(self, places: np.ndarray, beam: Beam) -> np.ndarray:
-        """How far a beam travels from the skin to places."""
-        cosine = float(beam.direction @ self.inwards)
-        if cosine < _LEAST_SINE / 2:
-            raise SonoCutError("At this tilt the beam runs along the skin. Tilt it less.")
-        return np.asarray(self.depth(places) / cosine)
+        """How far a beam that crosses the skin travels from there to places."""
+        return np.asarray(self.depth(places) / (beam.direction @ self.inwards))
 
     def depth_of(self, lesion: Surface, steps: np.ndarray) -> float:
         """From the skin to a lesion's near edge."""

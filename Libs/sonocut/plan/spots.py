@@ -55,7 +55,7 @@ class Lattice:
 
     def nodes(self) -> np.ndarray:
         """Every node's numbers along the axes, the deepest layer first. Within a layer, row follows row."""
-        nodes = np.indices(self.counts).reshape(len(self.counts), -1).T
+        nodes = np.indices(self.counts.tolist()).reshape(len(self.counts), -1).T
         return nodes[np.argsort(-nodes[:, -1], kind="stable")]
 
     def places(self, nodes: np.ndarray) -> np.ndarray:

@@ -47,19 +47,25 @@ def _smoothed(values: np.ndarray, widths: np.ndarray) -> np.ndarray:
     return np.asarray(ndimage.uniform_filter(once, widths))
 
 
-def _black(image: np.ndarray, scanned: np.ndarray | None, ndim: int) -> float:
+def _black(image: np.ndarray, scanned: np.ndarray) -> float:
     """The grey of no echo."""
-    glance = tuple(slice(None, None, side // _GLANCE + 1) for side in image.shape[:ndim])
-    grey = to_grey(image[glance], ndim)
-    if scanned is not None and scanned[glance].any():
+    glance = tuple(slice(None, None, side // _GLANCE + 1) for side in scanned.shape)
+    grey = to_grey(image[glance], scanned.ndim)
+    if scanned[glance].any():
         grey = grey[scanned[glance]]
     return float(grey.min())
 
 
-def _solid_part(
-    around: Neighbourhood, image: np.ndarray, scanned: np.ndarray | None, widths: np.ndarray
-) -> np.ndarray | None:
-    """The nodule's pixels that are not fluid. Under a caliper or Doppler colour, the neighbours' grey decides."""
+@dataclass(frozen=True, eq=False)
+class _Contents:
+    """Masks within the nodule. What is in neither is fluid."""
+
+    solid: np.ndarray
+    hidden: np.ndarray
+    """Under a wide patch of Doppler colour. Under a caliper or a speck of colour, the neighbours' grey decides."""
+
+
+def _contents(around: Neighbourhood, image: np.ndarray, scanned: np.ndarray, widths: np.ndarray) -> _Contents | None:
     grey, is_echo = around.echoes(image, scanned)
     if not (around.band & is_echo).any() or not (around.lesion & is_echo).any():
         return None
@@ -70,27 +76,30 @@ def _solid_part(
         weights = _smoothed(is_echo, widths)
         smooth = _smoothed(grey * is_echo, widths) / np.maximum(weights, _LEAST_WEIGHT)
         is_known = weights >= _LEAST_WEIGHT
-    black = _black(image, scanned, around.lesion.ndim)
+    black = _black(image, scanned)
     tissue = np.median(smooth[around.band & is_echo])
-    return np.asarray(around.lesion & is_known & (smooth - black > _FLUID_BELOW * (tissue - black)))
+    is_bright = smooth - black > _FLUID_BELOW * (tissue - black)
+    return _Contents(around.lesion & is_known & is_bright, around.lesion & ~is_known)
 
 
-def find_target(
-    body: Body, shape: tuple[int, ...], steps: np.ndarray, image: np.ndarray | None, scanned: np.ndarray | None
-) -> Target:
+def find_target(body: Body, steps: np.ndarray, image: np.ndarray | None, scanned: np.ndarray) -> Target:
     """The target in a nodule. Without the image, or without a solid part, it is the point deepest in the nodule."""
-    around = Neighbourhood.of(body, shape)
+    around = Neighbourhood.of(body, scanned.shape)
     grid_steps = steps * around.strides
     depths = _depths_inside(around.lesion, grid_steps)
-    radius = depths.max()
-    room, in_solid_part = depths, None
-    if image is not None:
-        widths = 2 * (_SMOOTHING_SHARE * radius / grid_steps).astype(int) + 1
-        solid = _solid_part(around, image, scanned, widths)
-        if solid is not None:
-            is_all_solid = np.array_equal(solid, around.lesion)
-            solid_depths = depths if is_all_solid else _depths_inside(solid, grid_steps)
-            in_solid_part = bool(solid_depths.max() > _LEAST_SOLID_SHARE * radius)
-            room = solid_depths if in_solid_part else depths
-    best = np.unravel_index((room + _TIE_BREAK * depths).argmax(), room.shape)
-    return Target((around.origin + np.array(best) * around.strides).astype(float), in_solid_part)
+    least_solid_depth = _LEAST_SOLID_SHARE * depths.max()
+
+    def deepest(room: np.ndarray) -> np.ndarray:
+        best = np.unravel_index((room + _TIE_BREAK * depths).argmax(), room.shape)
+        return np.asarray(around.origin + np.array(best) * around.strides, float)
+
+    widths = 2 * (_SMOOTHING_SHARE * depths.max() / grid_steps).astype(int) + 1
+    contents = None if image is None else _contents(around, image, scanned, widths)
+    if contents is None:
+        return Target(deepest(depths), in_solid_part=None)
+    is_all_solid = np.array_equal(contents.solid, around.lesion)
+    solid_depths = depths if is_all_solid else _depths_inside(contents.solid, grid_steps)
+    if solid_depths.max() > least_solid_depth:
+        return Target(deepest(solid_depths), in_solid_part=True)
+    may_hide_solid_part = _depths_inside(contents.solid | contents.hidden, grid_steps).max() > least_solid_depth
+    return Target(deepest(depths), in_solid_part=None if may_hide_solid_part else False)

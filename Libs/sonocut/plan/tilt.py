@@ -56,10 +56,10 @@ def lean_deg(angles: Angles) -> float:
 
 
 def _free_count(site: Site, places: np.ndarray, angles: Angles) -> int:
-    try:
-        obstructions = site.obstructions(places, site.upright.tilted(angles))
-    except SonoCutError:  # at this tilt the beam misses the skin
-        return -1
+    beam = site.upright.tilted(angles)
+    if not site.top.is_crossed_by(beam):
+        return 0
+    obstructions = site.obstructions(places, beam)
     return len(places) - int(np.count_nonzero(np.any(list(obstructions.values()), axis=0)))
 
 

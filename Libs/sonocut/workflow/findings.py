@@ -158,6 +158,12 @@ class LesionFindings:
         return f"{' x '.join(shown(length, unit) for length in lengths)} {unit}"
 
     @property
+    def planned_views(self) -> list[ViewFindings]:
+        """Those with a plan to show. A needle is guided on one view, so once one has a path the others need none."""
+        with_path = [view for view in self.views if view.biopsy is not None and view.biopsy.path is not None]
+        return with_path or [view for view in self.views if view.plan is not None]
+
+    @property
     def own_headlines(self) -> list[Headline]:
         """Those of the lesion as a whole."""
         headlines = [part.headline for part in (self.tirads, self.growth) if part is not None]
@@ -172,10 +178,9 @@ class LesionFindings:
     @property
     def headlines(self) -> tuple[Headline, ...]:
         """Its own and its views', the most severe first."""
-        headlines = [*self.own_headlines, *(headline for view in self.views for headline in view.headlines)]
-        if any(view.biopsy is not None and view.biopsy.path is not None for view in self.views):
-            # A needle is guided on one view, so the others need no path.
-            headlines = [headline for headline in headlines if headline != NO_PATH]
+        headlines, planned_views = self.own_headlines, self.planned_views
+        for view in self.views:
+            headlines += [headline for headline in view.headlines if view in planned_views or headline != NO_PATH]
         return by_severity(headlines)
 
     @property
