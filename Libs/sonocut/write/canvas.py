@@ -56,16 +56,22 @@ def round_length(most: float) -> float:
 
 
 class Canvas:
-    """A picture in true proportions, whose longer side has `side` pixels."""
+    """A picture in true proportions, whose longer side has `side` pixels.
 
-    def __init__(self, section: Section, pixels: np.ndarray, scanned: np.ndarray, side: int) -> None:
+    With `square` it is a square of that true width, even if the section is smaller.
+    """
+
+    def __init__(
+        self, section: Section, pixels: np.ndarray, scanned: np.ndarray, side: int, square: float | None = None
+    ) -> None:
         self.section = section
         self.stroke = max(round(side / _SIDE_PER_STROKE), 1)
         self._side = side
         self._letter = max(side // _SIDE_PER_LETTER, _LEAST_LETTER)
-        self._zoom = side / float(section.extent.max())
+        self._zoom = side / (square or float(section.extent.max()))
         height, width = np.maximum(section.extent * self._zoom, 1).round().astype(int).tolist()
         self._size = (width, height)
+        self._full_size = (side, side) if square else (max(width, round(_LEAST_WIDTH_SHARE * side)), height)
         shown = _shown_pixels(section.cut(pixels), section.shares(scanned) > _WHOLLY)
         self._picture = Image.fromarray(shown).resize(self._size, Image.Resampling.BILINEAR).convert("RGB")
         self._pen = ImageDraw.Draw(self._picture, "RGBA")
@@ -81,6 +87,9 @@ class Canvas:
             return
         small = Image.fromarray(part.astype(np.uint8) * _FULL).filter(ImageFilter.GaussianBlur(_OUTLINE_BLUR))
         region = np.asarray(small.resize(self._size, Image.Resampling.BILINEAR)) > _FULL // 2
+        self._paint(region, colour, fill)
+
+    def _paint(self, region: np.ndarray, colour: Colour, fill: float) -> None:
         width = self.stroke
         padded = np.pad(region, width, "edge")
         inner = padded[2 * width :, width:-width] & padded[: -2 * width, width:-width]
@@ -106,15 +115,19 @@ class Canvas:
         tick = np.array([-along[1], along[0]]) * self._letter / 3
         for point in (start, end):
             self._pen.line([*(point - tick), *(point + tick)], colour, self.stroke)
-        self._write(start - along * self._letter * 0.8, label, colour)
+        self._write(start - along * self._letter, label, colour)
 
     def dot(self, index: np.ndarray, colour: Colour) -> None:
         """Mark a point."""
         self._pen.circle(self._at(index).tolist(), 3 * self.stroke, colour, _BLACK)
 
-    def shade(self, corners: np.ndarray, colour: Colour, share: float) -> None:
-        """Tint a polygon."""
-        self._pen.polygon(self._at(corners).ravel().tolist(), (*colour, round(share * _FULL)))
+    def shade(self, polygons: list[np.ndarray], colour: Colour, fill: float) -> None:
+        """Draw the edge of what some polygons cover together, and tint it by a share."""
+        region = Image.new("1", self._size)
+        pen = ImageDraw.Draw(region)
+        for corners in polygons:
+            pen.polygon(self._at(corners).ravel().tolist(), fill=1)
+        self._paint(np.asarray(region, bool), colour, fill)
 
     def ellipsoids(self, centres: np.ndarray, half_axes: np.ndarray, colour: Colour, fill: float = 0) -> None:
         """Draw where the section cuts ellipsoids of one shape, whose half-axes are the rows of `half_axes`."""
@@ -128,22 +141,22 @@ class Canvas:
         for centre, scale in zip(self._at(centres[is_cut]), np.sqrt(squared_scales[is_cut]), strict=True):
             self._pen.polygon((centre + scale * rim).ravel().tolist(), (*colour, round(fill * _FULL)), colour)
 
-    def label(self, index: np.ndarray, text: str, colour: Colour) -> None:
-        """Write a word or a number, centred on a point."""
-        self._write(self._at(index), text, colour)
+    def label_row(self, index: np.ndarray, text: str, colour: Colour) -> None:
+        """Write a number at the right edge, level with a point."""
+        self._write(np.array([self._size[0] - self._letter, self._at(index)[1]]), text, colour)
 
     def _write(self, place: np.ndarray, text: str, colour: Colour) -> None:
-        margin = self._letter / 2
+        margin = 0.8 * self._letter
         x, y = np.clip(place, margin, np.maximum(np.array(self._size) - margin, margin)).tolist()
         self._pen.text((x, y), text, colour, _font(self._letter), "mm", stroke_width=self.stroke, stroke_fill=_BLACK)
 
     def finished(self, lines: list[tuple[str, Colour]], unit: str) -> Image.Image:
         """The picture over a footer, which holds lines of text and a scale bar and so covers none of the scan."""
-        width, height = self._size
+        full_width, height = self._full_size
         line_height = round(1.4 * self._letter)
-        full_width = max(width, round(_LEAST_WIDTH_SHARE * self._side))
         whole = Image.new("RGB", (full_width, height + line_height * (len(lines) + 1) + self._letter // 2))
-        whole.paste(self._picture, ((full_width - width) // 2, 0))
+        whole.paste(self._picture, tuple((np.subtract(self._full_size, self._size) // 2).tolist()))
+        whole.paste(_BLACK, (0, height, *whole.size))
         pen, font = ImageDraw.Draw(whole), _font(self._letter)
         left, middle = self._letter // 2, height + self._letter
 

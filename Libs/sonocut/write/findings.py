@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from sonocut.measurement.perfusion import result_headline
 from sonocut.workflow.findings import ExamFindings, LesionFindings
 from sonocut.write import wording
 from sonocut.write.text import Row, with_unit
@@ -43,11 +44,11 @@ def _details(exam: ExamFindings, lesion: LesionFindings) -> list[str]:
         lines.append(f"Earlier size: {_size(lesion.earlier)}. {lesion.growth.headline.text}.")
         lines += [f"{_INDENT}{change.label}: {change.text}." for change in lesion.growth.changes]
     if lesion.non_perfused_share is not None:
-        lines.append(f"Non-perfused: {lesion.non_perfused_share:.0%} of the volume.")
+        lines.append(f"{result_headline(lesion.non_perfused_share).text}.")
     for view, label in wording.view_labels(lesion).items():
         if view.non_perfused is not None:
             lines.append(f"After treatment ({label.lower()}). {_in_a_line(view.non_perfused.rows())}")
-        if view.biopsy is not None:
+        if view.biopsy is not None and view in lesion.planned_views:
             lines.append(f"Biopsy plan ({label.lower()}). {_in_a_line(view.biopsy.rows())}")
         if view.hifu is not None:
             lines.append(f"HIFU plan ({label.lower()}). {_in_a_line(view.hifu.result_rows())}")

@@ -14,6 +14,8 @@ _ROOM = 0.3
 """Round the lesion, as a share of its size."""
 _PLAN_ROOM = 0.05
 _LEAST_ROOM_PIXELS = 6
+_LEAST_PROPORTION = 0.75
+"""Of the width to the height, so that a deep lesion and its needle are not a thin strip."""
 _SAMPLED_VOXELS = 20_000
 
 
@@ -50,6 +52,9 @@ def _limits(findings: ViewFindings, axes: np.ndarray, bounds: Box, with_plan: bo
     for point in _plan_points(findings) if with_plan else []:
         place = point * steps @ axes.T
         low, high = np.minimum(low, place - _PLAN_ROOM * size), np.maximum(high, place + _PLAN_ROOM * size)
+    lacking = max(_LEAST_PROPORTION * (high[0] - low[0]) - (high[1] - low[1]), 0)
+    low[1] -= lacking / 2
+    high[1] += lacking / 2
     allowed = np.vstack([_corners(bounds) * steps @ axes.T, lesion])
     return np.clip([low, high], allowed.min(0), allowed.max(0))
 
@@ -70,6 +75,12 @@ def _middle(findings: ViewFindings, normal: np.ndarray) -> np.ndarray:
     return np.asarray(spots[np.abs((spots - middle) @ normal).argmin()] if len(spots) else middle)
 
 
+def _beam(findings: ViewFindings) -> Beam:
+    """In a volume whose beam is not known, the rows stand in for it. That only says which way up to draw."""
+    view = findings.view
+    return Beam.of(view.image.beam(view.frame), view.mask.shape) or Beam(np.eye(3)[1])
+
+
 def upright_section(findings: ViewFindings, scanned: np.ndarray, turn: int = 0) -> Section:
     """A frame as it is. A volume is cut along the beam, which then runs down the picture; `turn` 1 is the other cut."""
     view, steps = findings.view, steps_of(findings)
@@ -77,10 +88,23 @@ def upright_section(findings: ViewFindings, scanned: np.ndarray, turn: int = 0) 
         bounds = Box.around(scanned) if scanned.any() else Box.whole(scanned.shape)
         low, high = _limits(findings, np.eye(2), bounds, with_plan=True) / steps + 0.5
         return Section.of_frame(Box.from_corners(low.round(), high.round()), steps)
-    beam = Beam.of(view.image.beam(view.frame), view.mask.shape) or Beam(np.eye(3)[1])
+    beam = _beam(findings)
     axes = np.array([beam.direction, beam.across[turn]])
     limits = _limits(findings, axes, Box.whole(view.mask.shape), with_plan=True)
     return Section.of_volume(_middle(findings, beam.across[1 - turn]), axes, limits, steps)
+
+
+def square_section(findings: ViewFindings, width: float) -> Section:
+    """The upright section, but a square of this width round the lesion, as far as the image reaches."""
+    view, steps = findings.view, steps_of(findings)
+    middle = (Box.around(view.mask).centre - 0.5) * steps
+    if view.mask.ndim == 2:
+        low, high = (middle + np.array([[-width], [width]]) / 2) / steps + 0.5
+        return Section.of_frame(Box.from_corners(np.floor(low), np.ceil(high)).clipped(view.mask.shape), steps)
+    beam = _beam(findings)
+    axes = np.array([beam.direction, beam.across[0]])
+    limits = axes @ middle + np.array([[-width], [width]]) / 2
+    return Section.of_volume(_middle(findings, beam.across[1]), axes, limits, steps)
 
 
 def layer_section(findings: ViewFindings, plan: HifuPlan, number: int) -> Section:

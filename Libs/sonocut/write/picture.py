@@ -3,6 +3,7 @@
 Scanners burn names into the margins, so all that lies outside the scanned area is black.
 """
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from sonocut.plan.status import PathStatus
 from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.surroundings import Surroundings, scanned_area
 from sonocut.write.canvas import Canvas
-from sonocut.write.framing import layer_section, steps_of, upright_section
+from sonocut.write.framing import layer_section, square_section, steps_of, upright_section
 from sonocut.write.section import Section
 from sonocut.write.text import counted, shown
 
@@ -41,10 +42,12 @@ def status_colour(status: PathStatus) -> Colour:
     return colours.OF_SEVERITY[status.severity]
 
 
-def _canvas(findings: ViewFindings, section: Section, scanned: np.ndarray, side: int) -> Canvas:
+def _canvas(
+    findings: ViewFindings, section: Section, scanned: np.ndarray, side: int, square: float | None = None
+) -> Canvas:
     """The scan, with all that is outlined on it."""
     view = findings.view
-    canvas = Canvas(section, view.pixels, scanned, side)
+    canvas = Canvas(section, view.pixels, scanned, side, square)
     for mask in Surroundings.of(view, list(Role)).masks.values():
         canvas.trace(mask, colours.AVOID, _STRUCTURE_TINT)
     if findings.hifu is not None:
@@ -80,24 +83,21 @@ def _draw_needles(canvas: Canvas, plan: BiopsyPlan) -> None:
 
 
 def _draw_cone(canvas: Canvas, plan: HifuPlan, spots: np.ndarray, colour: Colour) -> None:
-    """The beams to those of some spots that the section cuts."""
-    is_cut = np.abs(canvas.section.offsets(spots)) <= plan.geometry.radii.across
-    if not is_cut.any():
-        return
-    at_foci, at_skin = plan.cone(spots[is_cut])
-    sideways = canvas.section.project(at_skin - at_skin.mean(0)) - canvas.section.project(0 * at_skin)
-    left, right = (0, 1) if len(at_skin) == 2 else (sideways[:, 1].argmin(), sideways[:, 1].argmax())
-    canvas.shade(np.array([at_foci[left], at_skin[left], at_skin[right], at_foci[right]]), colour, _CONE_TINT)
-    for edge in (left, right):
-        canvas.line(np.array([at_foci[edge], at_skin[edge]]), colour, is_dashed=True)
+    """The beam to each of those spots that the section cuts. A structure can lie between two of them."""
+    section = canvas.section
+    beams = []
+    for spot in spots[np.abs(section.offsets(spots)) <= plan.geometry.radii.across]:
+        at_focus, at_skin = plan.cone(spot)
+        rightwards = section.project(at_focus)[:, 1]
+        left, right = (0, 1) if len(at_focus) == 2 else (rightwards.argmin(), rightwards.argmax())
+        beams.append(np.array([at_focus[left], at_skin[left], at_skin[right], at_focus[right]]))
+    canvas.shade(beams, colour, _CONE_TINT)
 
 
 def _number_layers(canvas: Canvas, plan: HifuPlan, colour: Colour) -> None:
-    section = canvas.section
-    to_the_side = 4 * plan.geometry.radii.across * section.axes[1] / section.steps
     for number in range(1, plan.layer_count + 1, plan.layer_count // _MAX_NUMBERED_LAYERS + 1):
         spots = plan.layer(number)
-        canvas.label(spots[section.project(spots)[:, 1].argmax()] + to_the_side, str(number), colour)
+        canvas.label_row(spots[canvas.section.project(spots)[:, 1].argmax()], str(number), colour)
 
 
 def _draw_spots(canvas: Canvas, plan: HifuPlan, layer: int | None) -> None:
@@ -126,7 +126,7 @@ def _footer(findings: ViewFindings) -> list[Line]:
     """The picture is also saved on its own, so it says in words what its colours mean."""
     sizes, unit = findings.measurements, _unit(findings)
     lengths = sizes.diameters_mm or sizes.diameters_px
-    diameters = "   ".join(f"{number}: {shown(length, unit)} {unit}" for number, length in enumerate(lengths, 1))
+    diameters = ",   ".join(f"D{number} = {shown(length, unit)} {unit}" for number, length in enumerate(lengths, 1))
     lines = [(diameters, colours.DIAMETER)]
     if findings.biopsy is not None and findings.biopsy.path is not None:
         status = findings.biopsy.path.status
@@ -134,6 +134,8 @@ def _footer(findings: ViewFindings) -> list[Line]:
     if findings.hifu is not None:
         status = findings.hifu.status
         lines.append((f"{counted(len(findings.hifu.spots), 'spot')}; beam path: {status}", status_colour(status)))
+    if findings.hifu is not None and findings.hifu.blocked:
+        lines.append((f"{counted(findings.hifu.blocked_count, 'spot')} blocked and left out", colours.BLOCKED))
     if findings.review_reason:
         lines.append(("Needs review", colours.UNCHECKED))
     return lines
@@ -156,10 +158,19 @@ def draw_picture(findings: Any, side: int = SIDE, *, turn: int = 0) -> Image.Ima
     if findings.hifu is not None:
         _draw_treatment(canvas, findings.hifu)
     for number, ends in enumerate(findings.measurements.diameters, 1):
-        canvas.caliper(ends, colours.DIAMETER, str(number) if findings.hifu is None else "")
+        canvas.caliper(ends, colours.DIAMETER, f"D{number}")
     if findings.biopsy is not None:
         _draw_needles(canvas, findings.biopsy)
     return canvas.finished(_footer(findings), _unit(findings))
+
+
+def draw_to_scale(findings: ViewFindings, width_mm: float, side: int = SIDE) -> Image.Image:
+    """Draw just the outline, in a square that is this wide, to set beside others of the same scale."""
+    outline = dataclasses.replace(findings, biopsy=None, hifu=None)
+    if findings.calibration.spacing is None:
+        return draw_picture(outline, side)
+    canvas = _canvas(outline, square_section(outline, width_mm), scanned_area(findings.view), side, width_mm)
+    return canvas.finished(_footer(outline), "mm")
 
 
 def draw_layer(findings: ViewFindings, number: int, side: int = SIDE) -> Image.Image:

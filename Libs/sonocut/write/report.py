@@ -3,7 +3,6 @@
 It names the patient only where the user has typed a name, as the exam's title for instance.
 """
 
-import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,10 +13,13 @@ from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
 from sonocut.write import wording
 from sonocut.write.markup import Markup, figures, image, joined, page, table, tag
-from sonocut.write.picture import draw_layer, draw_picture, legend
+from sonocut.write.picture import draw_layer, draw_picture, draw_to_scale, legend
 from sonocut.write.report_style import STYLE
 from sonocut.write.text import counted, with_unit
 
+_COMPARISON_SIDE = 360
+_COMPARISON_ROOM = 1.5
+"""Compared pictures are this many times as wide as the lesion at its largest."""
 _LAYER_SIDE = 260
 _MAX_LAYER_PICTURES = 20
 """Of more layers than this, every second or third is pictured. The table has them all."""
@@ -36,12 +38,12 @@ def _notes(notes: Sequence[str]) -> Markup:
 
 def _summary_row(exam: ExamFindings, findings: LesionFindings) -> dict[str, str]:
     lesion = findings.lesion
-    advice = wording.advice_of(exam, findings)
+    advice, score = wording.advice_of(exam, findings), wording.score_of(findings)
     volume = "" if findings.volume_ml is None else with_unit(findings.volume_ml, "ml")
     return {
         "Lesion": joined([tag("b", lesion.name), tag("div", lesion.location)]),
         "Advice": advice and tag("b", advice),
-        "TI-RADS": wording.score_of(findings),
+        "TI-RADS": joined(tag("div", part, kind="unbroken") for part in score.split(maxsplit=1)),
         "Size": tag("span", findings.size_text, kind="unbroken"),
         "Volume": volume and tag("span", volume, kind="unbroken"),
         "Remarks": joined(map(_remark, wording.remarks_of(exam, findings))),
@@ -93,15 +95,30 @@ def _legend(views: Iterable[ViewFindings]) -> Markup:
     return tag("p", *keys, kind="small")
 
 
+def _measurements(lesion: LesionFindings) -> Markup:
+    """The figures of all views, with a column for each."""
+    labels = wording.view_labels(lesion)
+    columns = [{label: with_unit(value, unit) for label, value, unit in view.measurement_rows()} for view in labels]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows = [(name, *(column.get(name, "") for column in columns)) for name in names]
+    header = ("", *(label.replace(" view", "") for label in labels.values())) if len(labels) > 1 else ()
+    return tag("div", tag("h3", "Measurements"), table(header, rows, "numbers"), kind="block")
+
+
 def _tables(lesion: LesionFindings) -> list[Markup]:
     labels = wording.view_labels(lesion)
-    blocks = [figures("Size", lesion.size_rows())] if lesion.diameters else []
+    has_own_size = len(lesion.views) > 1 and lesion.diameters  # that of a single view is among its measurements
+    blocks = [figures("Size", lesion.size_rows())] if has_own_size else []
+    if lesion.views:
+        blocks.append(_measurements(lesion))
     if lesion.tirads is not None:
-        blocks.append(figures("ACR TI-RADS", lesion.tirads.rows()))
-    blocks += [figures(label, view.measurement_rows()) for view, label in labels.items()]
-    for view, label in labels.items():
+        rows = [
+            (label.removeprefix("TI-RADS ").capitalize(), value, unit) for label, value, unit in lesion.tirads.rows()
+        ]
+        blocks.append(figures("ACR TI-RADS", rows))
+    for view in lesion.planned_views:
         if view.biopsy is not None:
-            blocks.append(figures(f"Biopsy plan: {label.lower()}", view.biopsy.rows()))
+            blocks.append(figures(f"Biopsy plan: {labels[view].lower()}", view.biopsy.rows()))
     return blocks
 
 
@@ -132,19 +149,21 @@ def _hifu(findings: ViewFindings, label: str) -> Markup:
     return joined([tag("div", *blocks, kind="pair"), _layer_figures(findings, plan), tag("div", *halves, kind="pair")])
 
 
-def _side_by_side(lesion: LesionFindings, earlier: LesionFindings) -> list[Markup]:
-    """Each earlier view, beside today's of the same plane if there is one."""
-    rows = []
-    for then, label in wording.view_labels(earlier).items():
-        pair = [("Earlier", then)]
-        pair += [("Now", now) for now in lesion.views if now.label == then.label][:1]
+def _side_by_side(lesion: LesionFindings, earlier: LesionFindings) -> Markup:
+    """Each earlier view beside today's of the same plane, all at one scale so that growth can be seen."""
+    largest_mm = max(lesion.size_mm or 0, earlier.size_mm or 0)
+    unmatched = list(lesion.views)
+    pairs = []
+    for then in earlier.views:
+        now = next((view for view in unmatched if view.label == then.label), None)
+        unmatched = [view for view in unmatched if view is not now]
         cells = []
-        for when, view in pair:
-            without_plan = dataclasses.replace(view, biopsy=None, hifu=None)
-            caption = tag("figcaption", f"{when}: {label.lower()}")
-            cells.append(tag("figure", image(draw_picture(without_plan), when), caption))
-        rows.append(tag("div", *cells, kind="pair comparison"))
-    return rows
+        for when, view in (("Earlier", then), ("Now", now)):
+            if view is not None:
+                picture = draw_to_scale(view, _COMPARISON_ROOM * largest_mm, _COMPARISON_SIDE)
+                cells.append(tag("figure", image(picture, when), tag("figcaption", f"{when}: {view.label.lower()}")))
+        pairs.append(tag("div", *cells, kind="comparison"))
+    return tag("div", *pairs, kind="pair")
 
 
 def _comparison(lesion: LesionFindings) -> Markup:
@@ -159,8 +178,7 @@ def _comparison(lesion: LesionFindings) -> Markup:
         rows.append(("TI-RADS", wording.score_of(earlier), wording.score_of(lesion), ""))
     changes = table(("", "Earlier", "Now", "Change"), rows, "numbers") if rows else ""
     heading = tag("h3", "Comparison with the earlier exam")
-    verdict = tag("div", heading, _remark(growth.headline), changes, kind="together")
-    return joined([verdict, *_side_by_side(lesion, earlier)])
+    return tag("div", heading, _remark(growth.headline), changes, _side_by_side(lesion, earlier), kind="together")
 
 
 def _lesion(exam: ExamFindings, findings: LesionFindings) -> Markup:
@@ -168,20 +186,18 @@ def _lesion(exam: ExamFindings, findings: LesionFindings) -> Markup:
     statements = (findings.size_text, wording.score_of(findings), wording.advice_of(exam, findings))
     pictures = [figure for view, label in labels.items() for figure in _figures_of(view, label)]
     tables = _tables(findings)
-    if len(pictures) % 2 and tables:  # the first tables fill the room beside a lone picture
-        pictures.append(tag("div", *tables[:2]))
-        tables = tables[2:]
+    if len(pictures) == 1:  # the tables fill the room beside a lone picture
+        body = [tag("div", tag("div", *pictures, _legend(findings.views), kind="block"), *tables, kind="columns")]
+    else:
+        body = [tag("div", *pictures, kind="pair"), _legend(findings.views), tag("div", *tables, kind="columns")]
     opening = [
         tag("h2", lesion.name, tag("span", lesion.location)),
         tag("p", tag("b", ". ".join(filter(None, statements)))),
         _notes(wording.all_notes(findings)),
-        tag("div", *pictures, kind="pair"),
-        _legend(findings.views),
     ]
     return tag(
         "section",
-        tag("div", *opening, kind="together"),
-        tag("div", *tables, kind="columns"),
+        tag("div", *opening, *body, kind="together"),
         *(_hifu(view, label) for view, label in labels.items()),
         _comparison(findings),
     )
@@ -200,6 +216,6 @@ def report_html(exam: Any) -> str:
 
         exam = findings_of(exam)
     title = wording.title_of(exam.exam)
-    header = tag("header", tag("h1", title), tag("p", wording.dates_of(exam.exam), " ", tag("b", wording.DISCLAIMER)))
+    header = tag("header", tag("h1", title), tag("p", wording.dates_of(exam.exam)), tag("b", wording.DISCLAIMER))
     lesions = [_lesion(exam, lesion) for lesion in exam.lesions]
     return page(title, STYLE, header, _summary(exam), *lesions, _closing(exam))

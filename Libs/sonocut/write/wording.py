@@ -5,17 +5,19 @@ from sonocut.headline import Headline, Severity
 from sonocut.measurement import growth
 from sonocut.model.exam import Exam
 from sonocut.organs import ORGANS
+from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.tirads import MEASUREMENT_ERROR, Advice
 from sonocut.workflow.findings import MAX_REPORTED, MAX_SAMPLED, ExamFindings, LesionFindings, ViewFindings
-from sonocut.write.text import listed
+from sonocut.write.text import counted, listed, with_unit
 
 DISCLAIMER = f"Research use only. SonoCut {sonocut.__version__} is not a medical device."
 
 
 def title_of(exam: Exam) -> str:
-    """What the user typed, or else what kind of lesions the exam has."""
-    kinds = dict.fromkeys(ORGANS[lesion.organ].term.name.lower() for lesion in exam.lesions)
-    return exam.title or (f"Ultrasound report: {listed(kinds)}" if kinds else "Ultrasound report")
+    """What the user typed, or else which part of the body the exam is of."""
+    regions = [ORGANS[lesion.organ].term.region for lesion in exam.lesions]
+    names = dict.fromkeys(region[1].lower() for region in regions if region is not None)
+    return exam.title or (f"Ultrasound of the {listed(names)}" if names else "Ultrasound report")
 
 
 def dates_of(exam: Exam) -> str:
@@ -42,7 +44,13 @@ def score_of(lesion: LesionFindings) -> str:
     tirads = lesion.tirads
     if tirads is None or tirads.points is None:
         return ""
-    return f"{tirads.level} ({tirads.points} point{'' if tirads.points == 1 else 's'})"
+    return f"{tirads.level} ({counted(tirads.points, 'point')})"
+
+
+def _treated(plan: HifuPlan) -> Headline:
+    amount = with_unit(plan.treated_mm2, "mm²") if plan.treated_ml is None else with_unit(plan.treated_ml, "ml")
+    whole = "this plane of the fibroid" if plan.treated_ml is None else "the fibroid"
+    return Headline(f"Treats {amount}, {plan.share_of_fibroid:.0%} of {whole}")
 
 
 def remarks_of(exam: ExamFindings, lesion: LesionFindings) -> list[Headline]:
@@ -53,6 +61,7 @@ def remarks_of(exam: ExamFindings, lesion: LesionFindings) -> list[Headline]:
         remarks.remove(tirads.headline)
     if tirads is not None and tirads.near_thresholds:
         remarks.append(Headline("Near a threshold", Severity.ADVICE))
+    remarks += [_treated(view.hifu) for view in lesion.views if view.hifu is not None]
     if lesion in exam.new:
         remarks.append(Headline("New", Severity.ADVICE))
     return sorted(remarks, key=lambda remark: remark.severity, reverse=True)
