@@ -4,6 +4,7 @@ Slicer imports this file at start-up, so it needs the standard library only.
 """
 
 import dataclasses
+import functools
 import numbers
 import os
 from collections.abc import Mapping
@@ -11,9 +12,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sonocut.errors import SonoCutError
+from sonocut.kinds import Method, Organ
+from sonocut.methods.table import checked_method
 
-METHODS = ("learned", "ncut", "paper")
-DEFAULT_METHOD = METHODS[0]
+METHODS = tuple(method.value for method in Method)
+DEFAULT_METHOD = Method.LEARNED.value
 
 Group = TypeVar("Group")
 
@@ -31,24 +34,40 @@ class Setting:
     unit: str = ""
     symbol: str = ""
     choices: tuple[str, ...] = ()
+    odd: bool = False
+
+    @property
+    def _allowed(self) -> str:
+        """The allowed values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, str):
+            return "a file's path"
+        number = "a whole number" if isinstance(self.default, int) else "a number"
+        return f"{number} from {self.low:g} to {self.high:g}"
+
+    def _allows(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        if isinstance(self.default, str):
+            return isinstance(value, str | os.PathLike)
+        if not isinstance(value, numbers.Real) or not self.low <= float(value) <= self.high:
+            return False
+        return bool(type(self.default)(value) == value)
 
     def checked(self, value: Any) -> Any:
         """The value in the setting's own type, or an error that gives the allowed values."""
-        kind = type(self.default)
-        if self.choices:
-            valid, allowed = value in self.choices, "one of " + ", ".join(self.choices)
-        elif kind is str:
-            valid, allowed = isinstance(value, str | os.PathLike), "a file's path"
-        else:
-            valid = isinstance(value, numbers.Real) and self.low <= float(value) <= self.high and kind(value) == value
-            allowed = f"a {'whole ' if kind is int else ''}number from {self.low:g} to {self.high:g}"
-        if not valid:
-            raise SonoCutError(f"The setting {self.name} must be {allowed}, not {value!r}.")
-        return kind(value)
+        if not self._allows(value):
+            raise SonoCutError(f"The setting {self.name} must be {self._allowed}, not {value!r}.")
+        if self.odd and value % 2 == 0:
+            raise SonoCutError(f"The setting {self.name} must be odd, not {value}.")
+        return type(self.default)(value)
 
 
 def _setting(default: Any, label: str, text: str, *more: Any, **named: Any) -> Any:
-    return dataclasses.field(default=default, metadata={"setting": Setting("", default, label, text, *more, **named)})
+    """A field of a group. The arguments are `Setting`'s, but for the name, which is the field's."""
+    setting = Setting("", default, label, text, *more, **named)
+    return dataclasses.field(default=default, metadata={"setting": setting})
 
 
 @dataclass(frozen=True)
@@ -64,7 +83,9 @@ class Learned:
 class XuGraph:
     """Xu 2015, from the box to the superpixel graph. Defaults are Table 1's."""
 
-    filter_size: int = _setting(13, "Filter window", "Side of the bilateral filter's window; odd.", 1, 41, "px", "Sf")
+    filter_size: int = _setting(
+        13, "Filter window", "Side of the bilateral filter's window; odd.", 1, 41, "px", "Sf", odd=True
+    )
     sigma_space: float = _setting(6.0, "Filter reach", "Spatial width of the bilateral filter.", 0.1, 50, "px", "σd")
     sigma_range: float = _setting(
         30.0, "Filter tolerance", "Grey difference that the filter still smooths.", 0.1, 255, "grey", "σr"
@@ -140,32 +161,45 @@ class Boundary:
 
 
 GROUPS: dict[str, dict[str, tuple[type, ...]]] = {
-    "fibroid": {"learned": (Learned,), "ncut": (XuGraph, Boundary), "paper": (XuGraph, XuChoice)},
-    "nodule": {"learned": (Learned,), "ncut": (Zhao, Boundary), "paper": (Zhao,)},
+    Organ.FIBROID.value: {
+        Method.LEARNED: (Learned,),
+        Method.NCUT: (XuGraph, Boundary),
+        Method.PAPER: (XuGraph, XuChoice),
+    },
+    Organ.NODULE.value: {
+        Method.LEARNED: (Learned,),
+        Method.NCUT: (Zhao, Boundary),
+        Method.PAPER: (Zhao,),
+    },
 }
+"""The groups of settings that each method uses for each organ."""
+
+
+@functools.cache
+def _settings_of(group: type) -> dict[str, Setting]:
+    fields = dataclasses.fields(group)
+    return {entry.name: dataclasses.replace(entry.metadata["setting"], name=entry.name) for entry in fields}
 
 
 def declared(organ: str, method: str | None = None) -> dict[str, Setting]:
-    """The settings that a method uses for "fibroid" or "nodule", or those of all methods."""
-    if method is not None and method not in METHODS:
-        raise SonoCutError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
-    return {
-        entry.name: dataclasses.replace(entry.metadata["setting"], name=entry.name)
-        for name in ([method] if method else METHODS[::-1])
-        for group in GROUPS[organ][name]
-        for entry in dataclasses.fields(group)
-    }
+    """The settings that a method uses for "fibroid" or "nodule", or those of all methods, the paper's first."""
+    methods = reversed(Method) if method is None else [checked_method(method)]
+    settings: dict[str, Setting] = {}
+    for each_method in methods:
+        for group in GROUPS[organ][each_method]:
+            settings |= _settings_of(group)
+    return settings
 
 
 def resolve(organ: str, method: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """A checked value for every setting of the method."""
-    known = declared(organ, str(method))
-    for name in given.keys() - known.keys():
-        raise SonoCutError(f"The {method} method has no setting {name} for a {organ}. It has: {', '.join(known)}.")
-    values = {name: setting.checked(given.get(name, setting.default)) for name, setting in known.items()}
-    if values.get("filter_size", 1) % 2 == 0:
-        raise SonoCutError(f"The setting filter_size must be odd, not {values['filter_size']}.")
-    return values
+    known = declared(organ, checked_method(method))
+    unknown = sorted(given.keys() - known.keys())
+    if unknown:
+        raise SonoCutError(
+            f"The {method} method has no setting {unknown[0]} for a {organ}. It has: {', '.join(known)}."
+        )
+    return {name: setting.checked(given.get(name, setting.default)) for name, setting in known.items()}
 
 
 def group_of(group: type[Group], values: Mapping[str, Any]) -> Group:

@@ -1,19 +1,17 @@
 """Runs the method that a task names, importing it on first use."""
 
 import importlib
-import importlib.util
 
-from sonocut.errors import SonoCutError
+from sonocut.blas import one_thread
+from sonocut.methods.table import abilities
 from sonocut.result import Finding, Task
-
-_PIPELINES = {"learned": "learned", "ncut": "ncut", "fibroid": "xu", "nodule": "zhao"}
 
 
 def find(task: Task) -> Finding:
     """Find the lesion in a frame or a volume."""
-    if task.method != "learned" and importlib.util.find_spec("skimage") is None:
-        raise SonoCutError(f"The {task.method} method needs scikit-image. Install it with: pip install scikit-image")
-    name = _PIPELINES[task.organ if task.method == "paper" else task.method]
-    module = f"{name}.pipeline" if len(task.box) == 4 else "volume"
-    finding: Finding = importlib.import_module(f"sonocut.methods.{module}").find(task)
+    pipeline = abilities(task.organ, task.method).pipeline
+    module_name = f"{pipeline}.pipeline" if task.box.ndim == 2 else "volume"
+    module = importlib.import_module(f"sonocut.methods.{module_name}")
+    with one_thread():
+        finding: Finding = module.find(task)
     return finding
