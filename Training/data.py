@@ -1,61 +1,86 @@
 """A table of cases as a pool of training lesions."""
 
-import argparse
 import functools
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 from sonocut import SonoCutError, phantoms, read_scan
 from sonocut.crop.grey import to_grey, to_levels
-from sonocut.read.cases import read_cases
-from sonocut.read.masks import read_mask
-from Training.fit import Pool
+from sonocut.read.cases import Case, read_cases
+from sonocut.read.masks import read_segments
 from Training.marks import erase_marks
+from Training.pool import Pool
 from Training.samples import Lesion
 
-_PHANTOM_SHARE = 0.08
+_PHANTOM_SHARE = 0.07
 _FIRST_SEED = 1000
 """Tests and benchmarks use lower seeds."""
+_LEAST_PHANTOM_SIDE = 64
+_PHANTOM_SIDES = 256
+
+_read_scan = functools.lru_cache(maxsize=4)(read_scan)
 
 
 @functools.lru_cache(maxsize=4)
 def _frames(path: Path, frame: int | None) -> list[np.ndarray]:
-    pixels = read_scan(path).frame(frame)
+    """A frame in 8 bits, as it was saved and with its calipers erased."""
+    pixels = _read_scan(path).frame(frame)
     grey = to_grey(pixels)
     levels = (grey.round() if pixels.dtype == np.uint8 else to_levels(grey)).astype(np.uint8)
     return [levels, erase_marks(levels)]
 
 
+def _lesions_of(case: Case) -> list[Lesion]:
+    """One for each segment of the row's mask, but for structures to avoid."""
+    frame = case.whole_number("frame")
+    frames = _frames(case.path("image"), frame)
+    segments = read_segments(case.path("mask"), _read_scan(case.path("image")), frame)
+    lesions = [Lesion.of(frames, segment.mask) for segment in segments if segment.role is None]
+    if not lesions:
+        raise SonoCutError(f"Line {case.line}: the mask is empty.")
+    return lesions
+
+
 def _phantom(seed: int) -> Lesion:
-    scan = phantoms.hifu_frame(seed) if seed % 3 == 0 else phantoms.varied_lesion(seed, (64 + seed * 37 % 256,) * 2)
+    """Every third is a HIFU frame. The rest run through many sizes."""
+    side = _LEAST_PHANTOM_SIDE + seed * 37 % _PHANTOM_SIDES
+    scan = phantoms.hifu_frame(seed) if seed % 3 == 0 else phantoms.varied_lesion(seed, (side, side))
     return Lesion.of([scan.image], scan.mask)
 
 
-def load_pool(options: argparse.Namespace) -> Pool:
+def _introduce(neighbours: list[Lesion]) -> None:
+    """Tell the lesions of one frame where the others are."""
+    boxes = np.concatenate([lesion.others for lesion in neighbours])
+    for lesion in neighbours:
+        lesion.others = boxes
+
+
+def load_pool(table: Path, encoding: str, without: Collection[str], phantom_count: int) -> Pool:
     """The table's `train` rows (all rows, if it has no split column) and some phantoms.
 
-    Small sets are drawn more often.
+    The sets named in `without` are left out. Of the rest, the lesions of a small set are drawn more often.
     """
-    lesions, sets, by_frame = [], [], defaultdict(list)
-    for case in read_cases(options.cases, options.encoding):
-        if case.cells.get("split", "train").lower() == "train" and case.cells.get("set") not in options.without:
-            frame = None if (number := case.number("frame")) is None else int(number)
-            frames = _frames(case.path("image"), frame)
-            if not (mask := read_mask(case.path("mask"), frames[0].shape, frame)).any():
-                raise SonoCutError(f"Line {case.line}: the mask is empty.")
-            lesions.append(Lesion.of(frames, mask))
-            sets.append(case.cells.get("set", ""))
-            by_frame[case.path("image"), frame].append(lesions[-1])
+    lesions: list[Lesion] = []
+    sets: list[str] = []
+    by_frame = defaultdict(list)
+    for case in read_cases(table, encoding):
+        if case.cells.get("split", "train").lower() != "train" or case.text("set") in without:
+            continue
+        found = _lesions_of(case)
+        lesions += found
+        sets += [case.text("set")] * len(found)
+        by_frame[case.path("image"), case.whole_number("frame")] += found
     if not lesions:
-        raise SonoCutError(f"The table {options.cases} has no rows to train on.")
-    for together in by_frame.values():
-        boxes = np.concatenate([lesion.others for lesion in together])
-        for lesion in together:
-            lesion.others = boxes
+        raise SonoCutError(f"The table {table} has no rows to train on.")
+    for neighbours in by_frame.values():
+        _introduce(neighbours)
+
     sizes = Counter(sets)
-    shares = np.array([sizes[name] ** -0.5 for name in sets])
-    simulated = [_phantom(_FIRST_SEED + index) for index in range(options.phantoms)]
-    phantom_shares = [_PHANTOM_SHARE / options.phantoms for _ in simulated]
-    return Pool(lesions + simulated, np.r_[shares * (1 - _PHANTOM_SHARE) / shares.sum(), phantom_shares])
+    weights = np.array([sizes[name] ** -0.5 for name in sets])
+    real_shares = (1 - _PHANTOM_SHARE) * weights / weights.sum()
+    simulated = [_phantom(_FIRST_SEED + index) for index in range(phantom_count)]
+    simulated_shares = np.full(phantom_count, _PHANTOM_SHARE) / phantom_count
+    return Pool(lesions + simulated, np.concatenate([real_shares, simulated_shares]))

@@ -1,37 +1,35 @@
-"""Random training samples: a lesion, a pose, a box and a scanner's look."""
+"""Random training samples: a lesion, a pose, a prompt and a scanner's look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage
+from PIL import Image, ImageDraw
 
+from sonocut.crop.box import Box
+from sonocut.crop.window import Window
 from sonocut.methods.learned import inputs
+from sonocut.methods.learned.guide import Cue, Guide, box_round
 from sonocut.phantoms import MARGINS
 from Training.marks import draw_calipers
+from Training.poses import Pose
+from Training.prompts import CALIPER_NOISE, border_of, placed_calipers, strayed_border
+from Training.scanners import restyle
 
 TARGET = 2 * inputs.GRID
 """Side of the reference masks that the loss sees."""
 
+CUE_SHARES = {Cue.ANY_BOX: 0.45, Cue.TIGHT_BOX: 0.21, Cue.CALIPERS: 0.19, Cue.OUTLINE: 0.15}
+_ANY_BOX_SHARES = {"snug": 0.38, "loose": 0.27, "wide": 0.21, "uneven": 0.14}
+_EXACT_SHARE = 0.55
+"""Of the tight boxes; the rest are snug."""
+_CALIPER_NOISE_SHARES = {0.4 * CALIPER_NOISE: 0.12, CALIPER_NOISE: 0.76, 2 * CALIPER_NOISE: 0.12}
+_SLACKS = (0.15, 1.0)
+_FALSE_MARKS_CHANCE = 0.15
+_LARGEST_POSED = 1.6 * inputs.SIZE
+_PLAIN_TRIES = 40
 
-@dataclass(frozen=True)
-class Augmentation:
-    """How often each change is made, the spread of tilts and shears, and the share of each kind of box in `MARGINS`."""
-
-    any_turn: float = 0.15
-    tilted: float = 0.8
-    tilt: float = 0.22
-    shear: float = 0.08
-    bend: float = 0.4
-    gain: float = 0.5
-    sharpness: float = 0.35
-    noise: float = 0.3
-    calipers: float = 0.2
-    boxes: tuple[float, ...] = (0.3, 0.27, 0.2, 0.23)
-
-
-STRONG = Augmentation()
-GENTLE = Augmentation(0.04, 0.6, 0.15, 0.04, 0.1, 0.25, 0.15, 0.12, 0.12, (0.4, 0.28, 0.19, 0.13))
+Choice = TypeVar("Choice")
 
 
 @dataclass
@@ -40,108 +38,113 @@ class Lesion:
 
     frames: list[Image.Image]
     mask: Image.Image
-    edge: np.ndarray
+    border: np.ndarray
     others: np.ndarray
     """Bounding boxes of all outlines on this frame."""
 
     @classmethod
     def of(cls, frames: list[np.ndarray], mask: np.ndarray) -> "Lesion":
-        edge = np.argwhere(mask ^ ndimage.minimum_filter(mask, 3, mode="constant")) + 0.5
+        """A lesion that is alone on its frame."""
         pictures = [Image.fromarray(frame) for frame in frames]
-        return cls(pictures, Image.fromarray(mask.astype(np.uint8) * 255), edge, np.r_[edge.min(0), edge.max(0)][None])
+        return cls(pictures, Image.fromarray(mask), border_of(mask), np.array([Box.around(mask)]))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The network's two inputs, and the share of each cell of a `TARGET` grid that the lesion covers."""
+
+    picture: np.ndarray
+    hints: np.ndarray
+    target: np.ndarray
+
+
+def _pick(shares: dict[Choice, float], rng: np.random.Generator) -> Choice:
+    return list(shares)[rng.choice(len(shares), p=list(shares.values()))]
 
 
 def plain_box(frame: np.ndarray, lesions: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
     """A box over tissue that overlaps none of the `lesions` boxes by more than a tenth of its own area."""
-    for _ in range(40):
-        size = np.minimum(min(frame.shape) * rng.uniform(0.12, 0.45) * rng.uniform(0.8, 1.25, 2), frame.shape)
+    for _ in range(_PLAIN_TRIES):
+        wanted_size = min(frame.shape) * rng.uniform(0.08, 0.45) * rng.uniform(0.8, 1.25, 2)
+        size = np.minimum(wanted_size, frame.shape)
         corner = rng.uniform(0, frame.shape - size)
         box = np.r_[corner, corner + size].astype(int)
-        shared = np.minimum(box[2:], lesions[:, 2:]) - np.maximum(box[:2], lesions[:, :2])
-        if shared.clip(0).prod(1).max() > 0.1 * size.prod():
+        shared_sides = np.minimum(box[2:], lesions[:, 2:]) - np.maximum(box[:2], lesions[:, :2])
+        if shared_sides.clip(0).prod(axis=1).max() > 0.1 * size.prod():
             continue
-        if (frame[box[0] : box[2] : 4, box[1] : box[3] : 4] > 15).mean() > 0.85:
+        is_tissue = frame[box[0] : box[2] : 4, box[1] : box[3] : 4] > 15
+        if is_tissue.size and is_tissue.mean() > 0.85:
             return box
     return None
 
 
-def _pose(rng: np.random.Generator, how: Augmentation) -> np.ndarray:
-    angle = (
-        rng.uniform(-np.pi, np.pi)
-        if rng.random() < how.any_turn
-        else rng.normal(0, how.tilt) * (rng.random() < how.tilted)
-    )
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    return turn @ np.array([[1, rng.normal(0, how.shear)], [rng.normal(0, how.shear), rng.choice([-1, 1])]])
+def _border_on_plain_tissue(lesion: Lesion, rng: np.random.Generator) -> np.ndarray | None:
+    """The lesion's shape, moved to where there is no lesion, if there is room."""
+    box = plain_box(np.asarray(lesion.frames[0]), lesion.others, rng)
+    if box is None:
+        return None
+    shares = (lesion.border - lesion.border.min(axis=0)) / np.ptp(lesion.border, axis=0)
+    return np.asarray(box[:2] + (0.12 + 0.76 * shares) * (box[2:] - box[:2]))
 
 
-def _restyle(grey: np.ndarray, rng: np.random.Generator, how: Augmentation) -> np.ndarray:
-    """Another scanner's grey map, gain with depth, sharpness and noise."""
-    grey = grey / 255
-    size = inputs.SIZE
-    if rng.random() < how.gain:
-        gain = Image.fromarray(np.exp(rng.normal(0, 0.15, (3, rng.integers(2, 7)))).astype(np.float32))
-        grey = grey * np.asarray(gain.resize((size, size), Image.Resampling.BICUBIC))
-    if rng.random() < how.sharpness:
-        smooth = ndimage.gaussian_filter(grey, rng.uniform(0.6, 1.6))
-        grey = smooth + (grey - smooth) * rng.uniform(0, 2)
-    if rng.random() < how.noise:
-        noise = Image.fromarray(rng.standard_normal(rng.integers(40, size, 2), np.float32))
-        grey = grey + np.asarray(noise.resize((size, size))) * (grey + 0.1) * rng.uniform(0.02, 0.15)
-    return np.clip(grey * rng.uniform(0.8, 1.3) - rng.uniform(-0.05, 0.05), 0, 1) ** float(np.exp(rng.normal(0, 0.28)))
+def _drawn_box(border: np.ndarray, cue: Cue, frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A box as a user draws it, as its two corners. It stays within the corners `frame`."""
+    if cue is Cue.ANY_BOX:
+        margins = MARGINS[_pick(_ANY_BOX_SHARES, rng)]
+    else:
+        margins = (0, 0) if rng.random() < _EXACT_SHARE else MARGINS["snug"]
+    before, after = rng.uniform(*margins, (2, 2)) * np.ptp(border, axis=0)
+    return np.clip([border.min(axis=0) - before, border.max(axis=0) + after], *frame)
 
 
-def _bend(planes: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
-    """Shift rows and columns smoothly. The box's sides stay, so it keeps its meaning."""
-    bent = []
-    pulls = rng.normal(0, 0.035, (2, 2))
-    for plane in planes:
-        size = len(plane)
-        steps = ((np.arange(size) + 0.5) / size - 0.5) * inputs.WIDENING + 0.5
-        for axis, (first, second) in enumerate(pulls):
-            shift = first * np.sin(np.pi * steps) + second / 2 * np.sin(2 * np.pi * steps)
-            place = np.clip(np.arange(size) + shift * size / inputs.WIDENING, 0, size - 1.001).astype(np.float32)
-            low = place.astype(int)
-            share = np.expand_dims(place - np.floor(place), 1 - axis)
-            plane = plane.take(low, axis) * (1 - share) + plane.take(low + 1, axis) * share
-        bent.append(plane)
-    return bent
+def _filled(border: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    picture = Image.new("1", (int(shape[1]), int(shape[0])))
+    ImageDraw.Draw(picture).polygon(border[:, ::-1].ravel().tolist(), fill=1)
+    return np.asarray(picture, np.uint8)
 
 
 def draw(
-    lesion: Lesion, rng: np.random.Generator, how: Augmentation = GENTLE, plain: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """The network's input and the reference mask. With `plain`, a box beside the lesion, if there is room."""
+    lesion: Lesion, rng: np.random.Generator, strength: float, plain: bool = False, cue: Cue | None = None
+) -> Sample:
+    """One sample, changed with a `strength` from 0 to 1. With `plain`, the prompt lies beside the lesion."""
+    cue = cue or _pick(CUE_SHARES, rng)
     frame = lesion.frames[rng.integers(len(lesion.frames))]
-    if plain and (beside := plain_box(np.asarray(frame), lesion.others, rng)) is not None:
-        _, grey, in_frame = inputs.look(np.asarray(frame), beside.tolist())
-        return inputs.channels(_restyle(grey, rng, how), in_frame), np.zeros((TARGET, TARGET), np.float32)
+    beside = _border_on_plain_tissue(lesion, rng) if plain else None
+    border = lesion.border if beside is None else beside
+    pose = Pose.random(np.ptp(border, axis=0).mean(), rng, strength)
+    border = pose.forwards(border)
 
-    pose = _pose(rng, how)
-    edge = lesion.edge @ pose.T
-    low, high = edge.min(0) - 0.5, edge.max(0) + 0.5
-    kind = rng.choice(list(MARGINS), p=how.boxes)
-    before, after = rng.uniform(*MARGINS[kind], (2, 2)) * (high - low)
     # The posed frame is the rectangle round the middles of its sides, and always holds the lesion.
-    sides = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]) * (frame.height, frame.width) @ pose.T
-    first, last = np.minimum(sides.min(0), low), np.maximum(sides.max(0), high)
-    low, high = np.maximum(low - before, first), np.minimum(high + after, last)
-    room = (high - low) * (inputs.WIDENING - 1) / 2 + 2
-    first, last = np.maximum(low - room, first), np.minimum(high + room, last)
+    middles = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]) * (frame.height, frame.width)
+    frame_corners = np.reshape(box_round(np.r_[middles @ pose.matrix.T, border], 0), (2, 2))
+
+    strayed = None
+    if cue is Cue.CALIPERS:
+        guide = Guide.of_calipers(placed_calipers(border, rng, _pick(_CALIPER_NOISE_SHARES, rng)))
+    elif cue is Cue.OUTLINE:
+        slack = rng.uniform(*_SLACKS)
+        strayed = np.clip(strayed_border(border, slack, rng), *frame_corners)
+        guide = Guide.of_outline(np.empty(0), box_round(strayed, 0), slack)
+    else:
+        guide = Guide(cue, _drawn_box(border, cue, frame_corners, rng).ravel())
 
     # A large window is shrunk by its own size, never the lesion's: blur must not tell how tight the box is.
-    step = np.maximum((last - first) / (2 * inputs.SIZE), 1)
-    back, (height, width) = np.linalg.inv(pose), np.ceil((last - first) / step).astype(int)
-    (a, b), (c, d) = back * step
-    origin = back @ first
-    matrix = (d, c, origin[1], b, a, origin[0])
-    posed = np.asarray(frame.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR))
-    mask = np.asarray(lesion.mask.transform((width, height), Image.Transform.AFFINE, matrix))
-    box = np.r_[(low - first) / step, (high - first) / step]
-    if rng.random() < how.calipers:
-        posed = draw_calipers(posed, box, rng)
-    window, grey, in_frame = inputs.look(posed, box.tolist())
-    target = window.sample(mask, TARGET) / 255 * window.in_frame(mask.shape, TARGET)
-    if rng.random() < how.bend:
-        grey, target = _bend([grey, target], rng)
-    return inputs.channels(_restyle(grey, rng, how), in_frame), target.astype(np.float32)
+    box = np.reshape(guide.box, (2, 2))
+    room = (box[1] - box[0]) * (inputs.WIDENING - 1) / 2 + 2
+    first, last = np.clip([box[0] - room, box[1] + room], *frame_corners)
+    step = np.maximum((last - first) / _LARGEST_POSED, 1)
+    shape = np.ceil((last - first) / step).astype(int)
+    posed, mask = pose.draw([frame, lesion.mask], first, step, shape)
+    box = (box - first) / step
+    if rng.random() < _FALSE_MARKS_CHANCE:
+        posed = draw_calipers(posed, box.ravel(), rng)
+    window, grey, in_frame = inputs.look(posed, box.ravel().tolist())
+
+    # The hints need the window before shrinking, which has the true aspect.
+    whole_window = Window.around(guide.box, inputs.WIDENING)
+    if strayed is not None:
+        whole_window = replace(whole_window, top=whole_window.top - first[0], left=whole_window.left - first[1])
+        guide = replace(guide, outline=_filled(strayed - first, np.ceil(last - first)))
+    target = window.cover(mask.astype(np.uint8), TARGET) * (beside is None)
+    picture = inputs.picture_channels(restyle(grey, rng, strength), in_frame)
+    return Sample(picture, inputs.hint_channels(guide, whole_window), target.astype(np.float32))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sonocut.crop.box import Box, slices
+from sonocut.crop.box import Box
 from sonocut.crop.window import resize, resize_labels
 from sonocut.errors import SonoCutError
+from sonocut.prompt import Neighbour
 
 Progress = Callable[[float], None]
 """Told the share done, from 0 to 1. It stops the work by raising `CancelledError`."""
@@ -34,6 +35,22 @@ class Task:
     areas: tuple[float, ...]
     settings: dict[str, Any]
     progress: Progress = no_progress
+    tight: bool = False
+    """The box touches the lesion on every side."""
+    calipers: np.ndarray | None = None
+    """The longer diameter's ends, then the other's. `box` is the one that they imply."""
+    neighbour: Neighbour | None = None
+    """A method that cannot start from it uses `box` alone."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The image's shape without colour."""
+        return self.image.shape[: len(self.steps)]
+
+    @property
+    def has_points(self) -> bool:
+        """Whether there is any correction point."""
+        return len(self.inside) + len(self.outside) > 0
 
 
 @dataclass(frozen=True)
@@ -43,8 +60,10 @@ class Finding:
     where: tuple[slice, ...]
     field: np.ndarray
     doubt: str = ""
+    """A reason to review the outline."""
     stages: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
     pieces: int = 1
+    """How many of the largest pieces to keep."""
     presence: float | None = None
 
 
@@ -55,7 +74,10 @@ class Result:
     mask: np.ndarray
     """True in the lesion; the image's shape without colour."""
     box: Box
-    """The box as used: clipped to the image, and widened to hold every inside point."""
+    """The box as used: clipped to the image, and widened to hold every inside point.
+
+    For calipers or a corrected outline, it is a box round the lesion.
+    """
     method: str
     settings: dict[str, Any]
     review_reason: str = ""
@@ -77,7 +99,11 @@ class Result:
                 f"This result has no {name} stage. The ncut and paper methods give stages, for one frame."
             )
         values = self.stages[name]
-        whole = np.zeros(self.mask.shape, np.float32 if values.dtype.kind == "f" else np.int16)
-        part = whole[slices(self.box)]
-        part[:] = resize(values, part.shape) if values.dtype.kind == "f" else resize_labels(values, part.shape) + 1
-        return whole
+        box = Box(self.box)
+        if values.dtype.kind == "f":
+            whole = np.zeros(self.mask.shape, np.float32)
+            whole[box.slices] = resize(values, box.size.tolist())
+            return whole
+        labels = np.zeros(self.mask.shape, np.int16)
+        labels[box.slices] = resize_labels(values, box.size.tolist()) + 1
+        return labels

@@ -1,63 +1,99 @@
-"""The two entry points: check the input, run a method, and turn its field into a mask."""
+"""The entry points: check the input, run a method, and turn its field into a mask."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.crop.box import Box
-from sonocut.crop.checks import checked_image, checked_points, checked_spacing, numbers
-from sonocut.errors import SonoCutError
+from sonocut.crop.checks import checked_mask
 from sonocut.kinds import Organ
 from sonocut.methods.choose import find
+from sonocut.methods.correct import correct
 from sonocut.methods.finish import to_mask
-from sonocut.prompt import Prompt
-from sonocut.result import Progress, Result, Task, no_progress
-from sonocut.settings import DEFAULT_METHOD, resolve
+from sonocut.prompt import Neighbour, Prompt
+from sonocut.result import Progress, Result, no_progress
+from sonocut.settings import DEFAULT_METHOD
+from sonocut.task import checked_task
+
+Segmenter = Callable[..., Result]
+"""`segment_fibroid` or `segment_nodule`."""
 
 
 def segment_fibroid(
     image: ArrayLike,
-    box: ArrayLike,
+    box: ArrayLike | None = None,
     *,
+    tight: bool = False,
+    calipers: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    inside: ArrayLike = (),
+    outside: ArrayLike = (),
     method: str = DEFAULT_METHOD,
     spacing: ArrayLike | None = None,
     expected_area: float | Sequence[float] | None = None,
-    inside: ArrayLike = (),
-    outside: ArrayLike = (),
     progress: Progress = no_progress,
     **settings: Any,
 ) -> Result:
-    """Outline the uterine fibroid in a box.
+    """Outline a uterine fibroid. Say where it is with one of `box`, `calipers` and `mask`.
 
-    `box` is (row0, col0, row1, col1), half-open; six numbers mean a volume (slice, row, col).
-    `spacing` (mm) and the correction points `inside` and `outside` follow the array's axes.
-    `expected_area` is the known area in mm², or in pixels without `spacing`; for a volume it is the
-    middle slice's. `method="paper"` (Xu 2015) needs it, and takes one for each of several tumours.
-    Further keywords are the settings in `sonocut.settings`.
+    Parameters
+    ----------
+    image
+        A frame (row, col) or a volume (slice, row, col), with or without a last axis of colour.
+    box
+        (row0, col0, row1, col1), half-open. Six numbers mean a volume.
+    tight
+        The box touches the lesion on every side.
+    calipers
+        Four points (row, col) on a frame: the ends of one diameter, then of one across it.
+    mask
+        An outline to correct with the points. Away from them it stays as it is.
+    inside, outside
+        Correction points, in the array's axes.
+    spacing
+        Millimetres a pixel, in the array's axes.
+    expected_area
+        The known area in mm², or in pixels without `spacing`; for a volume, the middle slice's.
+        `method="paper"` (Xu 2015) needs it, and takes one for each of several tumours.
+    settings
+        Those in `sonocut.settings`.
 
     >>> from sonocut import compare, phantoms
     >>> scan = phantoms.fibroid()
     >>> compare(segment_fibroid(scan.image, scan.box).mask, scan.mask).iou > 0.9
     True
     """
-    return _segment("fibroid", image, box, method, spacing, expected_area, (inside, outside), progress, settings)
+    prompt = _unchecked_prompt(box, tight, calipers, mask, inside, outside)
+    options = {"method": method, "spacing": spacing, "expected_area": expected_area, "progress": progress}
+    return outline_prompt(Organ.FIBROID, image, prompt, **options | settings)
 
 
 def segment_nodule(
     image: ArrayLike,
-    box: ArrayLike,
+    box: ArrayLike | None = None,
     *,
-    method: str = DEFAULT_METHOD,
-    spacing: ArrayLike | None = None,
+    tight: bool = False,
+    calipers: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
     inside: ArrayLike = (),
     outside: ArrayLike = (),
+    method: str = DEFAULT_METHOD,
+    spacing: ArrayLike | None = None,
     progress: Progress = no_progress,
     **settings: Any,
 ) -> Result:
-    """Outline the thyroid nodule in a box. `method="paper"` is Zhao 2013; the rest is as in `segment_fibroid`."""
-    return _segment("nodule", image, box, method, spacing, None, (inside, outside), progress, settings)
+    """Outline a thyroid nodule. `method="paper"` is Zhao 2013; the rest is as in `segment_fibroid`."""
+    prompt = _unchecked_prompt(box, tight, calipers, mask, inside, outside)
+    return outline_prompt(Organ.NODULE, image, prompt, method=method, spacing=spacing, progress=progress, **settings)
+
+
+SEGMENTERS: dict[str, Segmenter] = {Organ.FIBROID: segment_fibroid, Organ.NODULE: segment_nodule}
+
+
+def _unchecked_prompt(*fields: Any) -> Prompt:
+    """A prompt of whatever the caller gave. `checked_task` converts each field, or refuses it."""
+    return Prompt(*fields)
 
 
 def outline_prompt(
@@ -69,67 +105,18 @@ def outline_prompt(
     spacing: ArrayLike | None = None,
     expected_area: float | Sequence[float] | None = None,
     progress: Progress = no_progress,
+    neighbour: Neighbour | None = None,
     **settings: Any,
 ) -> Result:
-    """Outline a lesion of either organ."""
-    points = (prompt.inside, prompt.outside)
-    return _segment(organ, image, prompt.box or (), method, spacing, expected_area, points, progress, settings)
-
-
-SEGMENTERS: dict[str, Any] = {"fibroid": segment_fibroid, "nodule": segment_nodule}
-
-
-def _pixel_points(points: tuple[ArrayLike, ArrayLike], shape: Sequence[int]) -> list[np.ndarray]:
-    checked = []
-    for given, name in zip(points, ("inside", "outside"), strict=True):
-        pixels = np.floor(checked_points(given, len(shape), f"The {name} points") + 0.5)
-        if ((pixels < 0) | (pixels >= shape)).any():
-            raise SonoCutError(f"An {name} point lies off the image.")
-        checked.append(pixels.astype(int))
-    if set(map(tuple, checked[0])) & set(map(tuple, checked[1])):
-        raise SonoCutError("An inside point and an outside point lie on the same pixel.")
-    return checked
-
-
-def _holding(box: Box, points: np.ndarray, shape: Sequence[int]) -> Box:
-    """The box, with each side that an inside point lies beyond moved a little past that point."""
-    low, high = np.reshape(box, (2, -1))
-    room = (high - low) // 16 + 1
-    for point in points:
-        low = np.where(point < low, np.maximum(point - room, 0), low)
-        high = np.where(point >= high, np.minimum(point + 1 + room, shape), high)
-    return Box.from_corners(low, high)
-
-
-def _segment(
-    organ: str,
-    image: ArrayLike,
-    corners: ArrayLike,
-    method: str,
-    spacing: ArrayLike | None,
-    expected_area: ArrayLike | None,
-    points: tuple[ArrayLike, ArrayLike],
-    progress: Progress,
-    given: dict[str, Any],
-) -> Result:
-    settings = resolve(organ, method, given)
-    pixels, box = checked_image(image, corners)
-    shape = pixels.shape[: len(box) // 2]
-    steps = checked_spacing(spacing, len(shape)) or (1.0,) * len(shape)
-    inside, outside = _pixel_points(points, shape)
-    if method == "paper" and len(inside) + len(outside):
-        raise SonoCutError("The paper method takes no correction points. Remove them, or choose learned or ncut.")
-    areas = numbers(() if expected_area is None else expected_area, "The expected area").ravel() / (
-        steps[-2] * steps[-1]
-    )
-    if (areas <= 0).any():
-        raise SonoCutError(f"The expected area must be above 0, not {expected_area!r}.")
-    if len(areas) > 1 and method != "paper":
-        raise SonoCutError("Only the paper method finds several tumours in one box. Give each tumour a box of its own.")
-    box = _holding(box, inside, shape)
-    task = Task(organ, method, pixels, box, steps, inside, outside, tuple(areas.tolist()), settings, progress)
+    """Outline a lesion of either organ. Following a cine gives the last frame's outline as `neighbour`."""
+    task = checked_task(organ, method, image, prompt, spacing=spacing, expected_area=expected_area, settings=settings)
+    task = dataclasses.replace(task, progress=progress, neighbour=neighbour)
     progress(0.0)
-    finding = find(task)
-    mask = to_mask(finding, task)
+    if prompt.mask is not None:
+        result = correct(task, checked_mask(prompt.mask))
+    else:
+        finding = find(task)
+        mask = to_mask(finding, task)
+        result = Result(mask, task.box, method, task.settings, finding.doubt, finding.presence, finding.stages)
     progress(1.0)
-    return Result(mask, box, method, settings, finding.doubt, finding.presence, finding.stages)
+    return result

@@ -6,30 +6,38 @@ from scipy import ndimage
 from sonocut.crop.window import resize
 
 _SIZE = 48
+"""Contrast is judged on a grid of this side."""
+_RING_CELLS = 4
+_RIM_CELLS = 6
 _LEAST_CONTRAST = 0.45
+_LEAST_AREA_RATIO = 0.6
+_GREATEST_AREA_RATIO = 1.6
 
 
 def contrast(grey: np.ndarray, mask: np.ndarray) -> float:
     """How far a mask's rim differs from the ring outside it, in standard deviations of the two; negative if darker."""
-    small, region = resize(grey, (_SIZE, _SIZE)), resize(mask, (_SIZE, _SIZE)) > 0.5
-    ring = small[ndimage.binary_dilation(region, iterations=4) & ~region]
-    rim = small[region & ~ndimage.binary_erosion(region, iterations=6)]
+    small = resize(grey, (_SIZE, _SIZE))
+    region = resize(mask, (_SIZE, _SIZE)) > 0.5
+    ring = small[ndimage.binary_dilation(region, iterations=_RING_CELLS) & ~region]
+    rim = small[region & ~ndimage.binary_erosion(region, iterations=_RIM_CELLS)]
     if not (ring.size and rim.size):
         return 0.0
-    return float((rim.mean() - ring.mean()) / (np.sqrt((rim.var() + ring.var()) / 2) or 1))
+    spread = np.sqrt((rim.var() + ring.var()) / 2)
+    return float((rim.mean() - ring.mean()) / (spread or 1))
 
 
 def faint_border(grey: np.ndarray, mask: np.ndarray) -> str:
     """A reason to review an outline that the image does not bear out, or ""."""
-    return (
-        "The outlined region hardly differs from the tissue round it."
-        if abs(contrast(grey, mask)) < _LEAST_CONTRAST
-        else ""
-    )
+    if abs(contrast(grey, mask)) < _LEAST_CONTRAST:
+        return "The outlined region hardly differs from the tissue round it."
+    return ""
 
 
 def area_mismatch(area: float, expected: tuple[float, ...]) -> str:
     """A reason to review an outline far from the known area, or ""."""
-    if expected and not 0.6 < area / expected[0] < 1.6:
-        return f"The outline has {area / expected[0]:.2g} times the expected area."
-    return ""
+    if not expected:
+        return ""
+    ratio = area / expected[0]
+    if _LEAST_AREA_RATIO < ratio < _GREATEST_AREA_RATIO:
+        return ""
+    return f"The outline has {ratio:.2g} times the expected area."

@@ -1,4 +1,4 @@
-"""The network's layers in numpy, on channels-last batches."""
+"""The network's layers in numpy, on channels-last batches, and the file that holds their weights."""
 
 import functools
 import zipfile
@@ -11,6 +11,8 @@ from numpy.lib.stride_tricks import as_strided
 from sonocut.errors import SonoCutError
 
 SHIPPED = Path(__file__).with_name("weights.npz")
+FORMAT = 2
+"""Format 1 has no `format` entry and no layers for the prompt: it takes every prompt for a box."""
 
 
 def _windows(x: np.ndarray, kernel: int, stride: int) -> np.ndarray:
@@ -19,15 +21,22 @@ def _windows(x: np.ndarray, kernel: int, stride: int) -> np.ndarray:
     edge = kernel // 2
     padded = np.zeros((count, height + 2 * edge, width + 2 * edge, channels), np.float32)
     padded[:, edge : edge + height, edge : edge + width] = x
-    image, row, col, channel = padded.strides
-    shape = (count, -(-height // stride), -(-width // stride), kernel, kernel, channels)
-    return as_strided(padded, shape, (image, row * stride, col * stride, row, col, channel), writeable=False)
+    image_step, row_step, col_step, channel_step = padded.strides
+    rows = (height + stride - 1) // stride
+    cols = (width + stride - 1) // stride
+    shape = (count, rows, cols, kernel, kernel, channels)
+    strides = (image_step, row_step * stride, col_step * stride, row_step, col_step, channel_step)
+    return as_strided(padded, shape, strides, writeable=False)
 
 
-def _finish(y: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
-    rows = y.reshape(-1, y.shape[2] * y.shape[3])  # whole rows, since numpy is slow on a short last axis
-    rows += bias[None].repeat(y.shape[2], 0).ravel()
-    return np.maximum(y, 0, out=y) if relu else y
+def _add_bias(y: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
+    """In place, and on whole rows, since numpy is slow on a short last axis."""
+    cols, channels = y.shape[2:]
+    rows = y.reshape(-1, cols * channels)
+    rows += bias[None].repeat(cols, axis=0).ravel()
+    if relu:
+        np.maximum(y, 0, out=y)
+    return y
 
 
 class NumpyLayers:
@@ -35,10 +44,19 @@ class NumpyLayers:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._arrays = {name: np.asarray(array, np.float32) for name, array in arrays.items()}
+        self.format = int(self._arrays.pop("format", np.array(1)).item())
+        if self.format > FORMAT:
+            raise SonoCutError(f"The weights file has format {self.format}, which needs a later release of SonoCut.")
+
+    @property
+    def knows_prompts(self) -> bool:
+        """Whether the weights tell calipers, tight boxes and outlines from any other box."""
+        return self.format > 1
 
     def parameters(self, name: str, *shape: int) -> tuple[np.ndarray, np.ndarray]:
         """A layer's kernel, which must have this shape, and its bias."""
-        kernel, bias = (self._arrays.get(f"{name}.{part}") for part in ("kernel", "bias"))
+        kernel = self._arrays.get(f"{name}.kernel")
+        bias = self._arrays.get(f"{name}.bias")
         if kernel is None or bias is None or kernel.shape != shape or bias.shape != shape[-1:]:
             raise SonoCutError(f"The weights file does not fit this network (layer {name}). Make it with Training/.")
         return kernel, bias
@@ -48,21 +66,26 @@ class NumpyLayers:
     ) -> np.ndarray:
         weights, bias = self.parameters(name, kernel, kernel, x.shape[-1], out)
         seen = x if kernel == stride == 1 else _windows(x, kernel, stride)
-        y = seen.reshape(-1, weights.size // out) @ weights.reshape(-1, out)
-        return _finish(y.reshape(*seen.shape[:3], out), bias, relu)
+        matrix = weights.reshape(-1, out)
+        y = seen.reshape(-1, len(matrix)) @ matrix
+        return _add_bias(y.reshape(*seen.shape[:3], out), bias, relu)
 
     def depthwise(self, name: str, x: np.ndarray, kernel: int, stride: int = 1, relu: bool = True) -> np.ndarray:
         weights, bias = self.parameters(name, kernel, kernel, 1, x.shape[-1])
-        return _finish(np.einsum("nhwijc,ijc->nhwc", _windows(x, kernel, stride), weights[:, :, 0]), bias, relu)
+        y = np.einsum("nhwijc,ijc->nhwc", _windows(x, kernel, stride), weights[:, :, 0])
+        return _add_bias(y, bias, relu)
 
     def linear(self, name: str, x: np.ndarray, out: int) -> np.ndarray:
         return self.conv(name, x, out, relu=False)
 
     def double(self, x: np.ndarray) -> np.ndarray:
-        return x.repeat(2, 2).repeat(2, 1)
+        return x.repeat(2, axis=2).repeat(2, axis=1)
 
     def mean(self, x: np.ndarray) -> np.ndarray:
-        return np.asarray(x.mean((1, 2), keepdims=True))
+        return np.asarray(x.mean(axis=(1, 2), keepdims=True))
+
+    def residual(self, x: np.ndarray, change: np.ndarray) -> np.ndarray:
+        return np.asarray(x + change)
 
 
 @functools.lru_cache(maxsize=2)

@@ -1,63 +1,114 @@
-"""The learned method: one look at the box and one at its mirror image, then any corrections."""
+"""The learned method: the network's answer to a prompt, on the image's own grid."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from sonocut.crop.window import resize
+from sonocut.crop.box import Box
 from sonocut.methods.doubt import area_mismatch
-from sonocut.methods.learned import inputs, network
-from sonocut.methods.learned.layers import load
+from sonocut.methods.learned import inputs
+from sonocut.methods.learned.guide import Guide
+from sonocut.methods.learned.layers import NumpyLayers, load
+from sonocut.methods.learned.looks import Looks, look_at, overlap
+from sonocut.methods.learned.steering import through_calipers, towards_area
 from sonocut.result import Finding, Task
+from sonocut.task import holding
 
-_LEAST_PRESENCE = 0.7
-_LEAST_CERTAINTY = 0.84
-_BOX_PULL = resize(-0.1 - inputs.FROM_CENTRE, (inputs.GRID, inputs.GRID))
-"""Logits in favour of an ellipse at 0.9 of the box. The network's worst outlines take a snug box for a wide one."""
-_AREA_SPREAD = 0.12
-"""How far, as a log ratio, a known area is taken to be from the truth."""
-_SHIFT_SPREAD = 1.6
-"""How far the network's threshold is taken to be from the best one, in logits."""
-
-
-def _both_ways(x: np.ndarray) -> np.ndarray:
-    return np.stack([x, x[:, ::-1]])
+_FORMAT_1_PULL = 1.0
+_FORMAT_1_PULL_TO_SHAPE = 12.0
+"""Weights of format 1 cannot know that a box is tight or comes from calipers, so the prompt's shape adds logits:
+this many for a depth of 1."""
+_FORMAT_1_INSET = 0.1
+"""In any other box they are pulled gently towards an ellipse that is this much smaller than the box."""
+_CORRECTION_SLACK = 1.0
+_LEAST_AGREEMENT = 0.7
+"""The IoU of an existing outline with the network's own, below which it needs review."""
 
 
-def certainty(logits: np.ndarray) -> float:
-    """The IoU that the outline would have if both looks' probabilities were right."""
-    chance = expit(logits).mean(0)
-    found = chance > 0.5
-    return float(chance[found].sum() / (found.sum() + chance[~found].sum() + 1e-9))
+def _guide_of(task: Task, layers: NumpyLayers) -> Guide:
+    if task.neighbour is not None and layers.knows_prompts:
+        extent = holding(Box.around(task.neighbour.mask), task.inside, task.shape)
+        return Guide.of_outline(task.neighbour.mask, extent, task.neighbour.slack)
+    if task.calipers is None:
+        return Guide.of_box(task.box, task.tight)
+    return Guide.of_calipers(task.calipers + 0.5).holding(task.inside + 0.5)
 
 
-def _towards_area(field: np.ndarray, area: float) -> np.ndarray:
-    """Move the threshold to the likeliest level given a known area. Only uncertain borders move far."""
-    shifts = np.linspace(-4, 4, 81)
-    areas = expit(4 * (field.ravel() + shifts[:, None])).sum(1)
-    misfit = np.log1p((np.log(areas / area + 1e-9) / _AREA_SPREAD) ** 2 / 4) * 5  # heavy-tailed: a size can be mistyped
-    return np.asarray(field + np.float32(shifts[(misfit + (shifts / _SHIFT_SPREAD) ** 2).argmin()]))
+def _pull_for_format_1(task: Task, guide: Guide, looks: Looks) -> np.ndarray:
+    depth = inputs.shape_depth(guide, looks.window)
+    if task.tight:
+        return np.asarray(_FORMAT_1_PULL_TO_SHAPE * depth, np.float32)
+    return np.asarray(_FORMAT_1_PULL * (depth - _FORMAT_1_INSET))
+
+
+def _steered_field(task: Task, guide: Guide, looks: Looks, layers: NumpyLayers) -> np.ndarray:
+    """The network's field with what else the user has said. Correction points have the last word."""
+    field = looks.field
+    if task.has_points:
+        return field
+    if not layers.knows_prompts:
+        field = field + _pull_for_format_1(task, guide, looks)
+    if guide.calipers is not None:
+        return through_calipers(field, guide.calipers, looks.window)
+    if task.areas:
+        cells_a_pixel = field.size / (looks.window.height * looks.window.width)
+        return towards_area(field, task.areas[0] * cells_a_pixel)
+    return field
 
 
 def find(task: Task) -> Finding:
     """Run the network on one frame."""
     layers = load(task.settings["weights"])
-    window, grey, in_frame = inputs.look(task.image, task.box)
-    logits, features, presence_logits = network.outline(layers, _both_ways(inputs.channels(grey, in_frame)))
-    corrected = len(task.inside) + len(task.outside) > 0
-    if corrected:
-        points = inputs.point_channels(*(window.to_grid(p, inputs.GRID) for p in (task.inside, task.outside)))
-        logits = network.correct(layers, logits, features, _both_ways(points))
-    looks = np.stack([logits[0, :, :, 0], logits[1, :, ::-1, 0]])
-    field = looks.mean(0) + (0 if corrected else _BOX_PULL)
-    if task.areas and not corrected:
-        field = _towards_area(field, task.areas[0] * field.size / (window.height * window.width))
-    where, restored = window.restore(field, task.image.shape)
+    guide = _guide_of(task, layers)
+    looks = look_at(layers, task.image, guide, task.inside, task.outside)
+    field = _steered_field(task, guide, looks, layers)
+    stays_in_box = task.tight and task.calipers is None
+    box = task.box if stays_in_box else looks.window.pixels(task.shape)
+    restored = looks.window.restore(field, box)
+    doubt = looks.doubt or area_mismatch(np.count_nonzero(restored > 0), task.areas)
+    return Finding(box.slices, restored, doubt, presence=looks.presence)
 
-    presence = float(expit(presence_logits.mean()))
-    if presence < _LEAST_PRESENCE and not len(task.inside):
-        doubt = "The box may hold no lesion: it looks like plain tissue."
-    elif certainty(looks) < _LEAST_CERTAINTY:
-        doubt = "Much of the border is unclear, so the outline is uncertain."
-    else:
-        doubt = area_mismatch(float((restored > 0).sum()), task.areas)
-    return Finding(where, restored, doubt, presence=presence)
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """The network's own outline, given one piece of an existing outline and the correction points."""
+
+    looks: Looks
+    piece: np.ndarray
+
+    def is_about(self, piece: np.ndarray, point: np.ndarray) -> bool:
+        """Whether this proposal also serves for a point near a piece, which earlier points may have changed."""
+        seen = self.looks.window.pixels(piece.shape)
+        is_in_view = (point >= seen.low).all() and (point < seen.high).all()
+        return bool(is_in_view and (piece[seen.slices] & self.piece[seen.slices]).any())
+
+    def depths_in(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """How deep each pixel of a box lies in the piece, and how deep in the network's outline."""
+        window = self.looks.window
+        before = inputs.outline_depth(window.cover(self.piece, inputs.GRID))
+        after = inputs.outline_depth(inputs.cover_of(self.looks.field))
+        return window.restore(before, box), window.restore(after, box)
+
+    def doubt_about(self, mask: np.ndarray) -> str:
+        """A reason to review the corrected outline, or ""."""
+        found = self.looks.field > 0
+        if overlap(self.looks.window.cover(mask, inputs.GRID) > 0.5, found) < _LEAST_AGREEMENT:
+            return "The outline is far from the border that the image shows."
+        return self.looks.doubt
+
+
+def propose(task: Task, piece: np.ndarray) -> Proposal | None:
+    """Look afresh at one piece of an outline on a frame. Weights of format 1 cannot."""
+    layers = load(task.settings["weights"])
+    if not layers.knows_prompts:
+        return None
+    extent = Box.around(piece)
+    near_inside, near_outside = (_near(points, extent) for points in (task.inside, task.outside))
+    guide = Guide.of_outline(piece, holding(extent, near_inside, task.shape), _CORRECTION_SLACK)
+    return Proposal(look_at(layers, task.image, guide, near_inside, near_outside, mirrored=False), piece)
+
+
+def _near(points: np.ndarray, extent: Box) -> np.ndarray:
+    """The points that are no farther from a box than its longer side."""
+    reach = extent.widened(int(extent.size.max()))
+    return np.asarray(points[((points >= reach.low) & (points < reach.high)).all(axis=1)])
