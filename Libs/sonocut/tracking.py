@@ -1,128 +1,179 @@
-"""Follows a lesion through a cine loop from one box."""
+"""Follows a lesion through a cine: onwards from a prompt on the first frame, or both ways from outlined frames."""
 
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.crop.box import slices
-from sonocut.crop.checks import checked_box, checked_image, checked_points
-from sonocut.crop.grey import to_grey
+from sonocut.crop.box import Box
+from sonocut.crop.checks import checked_mask, checked_pixels, numbers
 from sonocut.errors import SonoCutError
-from sonocut.methods.doubt import contrast
-from sonocut.motion import Template
+from sonocut.follower import Follower, LostError
 from sonocut.result import Result
+from sonocut.segment import Segmenter
 
-_RENEW_BELOW = 0.75
-_LOST_BELOW = 0.3
+Frames = Sequence[np.ndarray] | np.ndarray
+
+_FIRST_FRAME_ONLY = ("tight", "calipers", "mask")
+_NO_FRAMES = "The cine has no frames."
 _log = logging.getLogger(__name__)
 
 
-class _LostError(SonoCutError):
-    pass
-
-
-def _contrast(frame: np.ndarray, result: Result) -> float:
-    part = slices(result.box)
-    return contrast(to_grey(frame[part]), result.mask[part])
+def _ending(frames_reached: int, error: LostError) -> str:
+    frames = "frame" if frames_reached == 1 else "frames"
+    return f"The lesion left the plane after {frames_reached} {frames}. {error}"
 
 
 class Track(Iterator[Result]):
     """One `Result` a frame. When it ends early, `lost` says why."""
 
     def __init__(
-        self, frames: Iterable[ArrayLike], box: ArrayLike, segment: Callable[..., Result], options: dict[str, Any]
+        self, frames: Iterable[ArrayLike], box: ArrayLike | None, segment: Segmenter, options: dict[str, Any]
     ) -> None:
         self.lost = ""
-        self._segment, self._options = segment, options
-        self._results = self._follow(iter(frames), box)
+        self._results = self._follow(map(np.asarray, frames), box, segment, options)
 
     def __next__(self) -> Result:
         return next(self._results)
 
-    def _outline(self, frame: np.ndarray, box: np.ndarray, first_box: np.ndarray) -> Result:
-        """Segment in the moved box, with the correction points and the known area carried along."""
-        options, zoom = dict(self._options), (box[2] - box[0]) / (first_box[2] - first_box[0])
-        for name in options.keys() & {"inside", "outside"}:
-            moved = (checked_points(options[name], 2, f"The {name} points") + 0.5 - first_box[:2]) * zoom + box[:2]
-            options[name] = moved[((moved >= 0) & (moved < frame.shape[:2])).all(1)] - 0.5
-        if options.get("expected_area") is not None:
-            options["expected_area"] = np.multiply(options["expected_area"], zoom**2)
-        return self._segment(frame, checked_box(box, frame.shape[:2]), **options)
-
-    def _follow(self, frames: Iterator[ArrayLike], corners: ArrayLike) -> Iterator[Result]:
-        if (start := next(frames, None)) is None:
-            raise SonoCutError("The cine has no frames.")
-        if np.size(corners) != 4:
+    def _follow(
+        self, frames: Iterator[np.ndarray], box: ArrayLike | None, segment: Segmenter, options: dict[str, Any]
+    ) -> Iterator[Result]:
+        first_frame = next(frames, None)
+        if first_frame is None:
+            raise SonoCutError(_NO_FRAMES)
+        if box is not None and numbers(box, "The box").size != 4:
             raise SonoCutError("Following a lesion needs a box of four numbers: time is not depth.")
-        previous, clipped = checked_image(start, corners)
-        first = self._segment(previous, clipped, **self._options)
+        first = segment(first_frame, box, **options)
         yield first
-        box = first_box = np.array(clipped, float)
-        template, first_contrast = Template(previous, box), _contrast(previous, first)
-        for index, frame in zip(itertools.count(1), map(np.asarray, frames)):
-            if frame.shape != previous.shape:
-                raise SonoCutError(
-                    f"Frame {index} has shape {frame.shape}, but the frames before it have {previous.shape}."
-                )
-            # The user's box moves with the tissue. A box refitted to each outline would feed on its own errors.
-            moved, likeness = template.match(frame, box)
-            if likeness < _RENEW_BELOW:
-                template = Template(previous, box)
-                moved, likeness = template.match(frame, box)
+
+        later_options = {name: value for name, value in options.items() if name not in _FIRST_FRAME_ONLY}
+        has_loose_box = box is not None and not options.get("tight")
+        first_box = Box(first.box) if has_loose_box else None
+        follower = Follower(first_frame, first.mask, segment, later_options | {"method": first.method}, first_box)
+        for reached, frame in enumerate(frames, start=1):
             try:
-                if likeness < _LOST_BELOW:
-                    raise _LostError("The picture in the box no longer matches the frame before.")
-                centre = (moved[:2] + moved[2:]) / 2
-                if (centre < 0).any() or (centre > frame.shape[:2]).any():
-                    raise _LostError("It moved off the frame.")
-                result = self._outline(frame, moved, first_box)
-                if result.mask.sum() < 0.15 * first.mask.sum():
-                    raise _LostError("Its outline shrank to almost nothing.")
-                if abs(first_contrast) > 0.8 and _contrast(frame, result) / first_contrast < 0.35:
-                    raise _LostError("It no longer stands out from the tissue.")
-                if (
-                    first.presence is not None
-                    and result.presence is not None
-                    and result.presence < 0.15 * first.presence
-                ):
-                    raise _LostError("The box now looks like plain tissue.")
-            except SonoCutError as error:
-                self.lost = f"The lesion left the plane after {index} frame{'s' * (index > 1)}. {error}"
+                yield follower.step(frame)
+            except LostError as error:
+                self.lost = _ending(reached, error)
                 _log.warning(self.lost)
                 return
-            yield result
-            previous, box = frame, moved
 
 
-def track(frames: Iterable[ArrayLike], box: ArrayLike, segment: Callable[..., Result], **options: Any) -> Track:
+def track(frames: Iterable[ArrayLike], box: ArrayLike | None, segment: Segmenter, **options: Any) -> Track:
     """Yield one result a frame, until the lesion is lost.
 
-    `box` is on the first frame, and `segment` is `segment_fibroid` or `segment_nodule`. `options` go
-    to it; correction points among them are on the first frame and move with the lesion.
+    `box` is on the first frame, and `segment` is `segment_fibroid` or `segment_nodule`. `options` go to it. Those
+    that say where the lesion is (`tight`, `calipers`, `mask`, `inside` and `outside`) are about the first frame.
     """
     return Track(frames, box, segment, options)
 
 
-def track_both_ways(
-    frames: Sequence[np.ndarray] | np.ndarray,
-    start: int,
-    box: ArrayLike,
-    segment: Callable[..., Result],
-    lost: list[str],
-    **options: Any,
-) -> Iterator[tuple[int, Result]]:
-    """Frame numbers and results, from the frame `start` to the last and then back to the first.
+def _checked_anchors(frames: Frames, anchors: Mapping[int, ArrayLike]) -> dict[int, np.ndarray]:
+    if not len(frames):
+        raise SonoCutError(_NO_FRAMES)
+    if not anchors:
+        raise SonoCutError("Outline the lesion on one frame before following it.")
+    checked = {}
+    for number, mask in anchors.items():
+        if number not in range(len(frames)):
+            raise SonoCutError(f"There is no frame {number}: the cine has frames 0 to {len(frames) - 1}.")
+        outline = checked_mask(mask)
+        shape = checked_pixels(frames[number], 2).shape[:2]
+        if outline.shape != shape:
+            raise SonoCutError(f"The outline of frame {number} has shape {outline.shape}, but the frame has {shape}.")
+        checked[int(number)] = outline
+    return checked
 
-    Losses are added to `lost`.
+
+class _Run:
+    """Following away from one anchor, which can be taken up again where it paused."""
+
+    def __init__(self, frames: Frames, anchor: int, direction: int, follower: Follower) -> None:
+        self._frames = frames
+        self._anchor = anchor
+        self._direction = direction
+        self._follower = follower
+        self.reached = anchor
+        self.lost = ""
+
+    def to(self, last: int) -> Iterator[tuple[int, Result]]:
+        """Outline each frame up to and including `last`, unless the lesion is lost first."""
+        while not self.lost and (last - self.reached) * self._direction > 0:
+            number = self.reached + self._direction
+            try:
+                result = self._follower.step(np.asarray(self._frames[number]))
+            except LostError as error:
+                way = "forwards" if self._direction > 0 else "backwards"
+                self.lost = f"Going {way} from frame {self._anchor}: {_ending(abs(number - self._anchor), error)}"
+            else:
+                self.reached = number
+                yield number, result
+
+
+class Following(Iterator[tuple[int, Result]]):
+    """The number and the `Result` of each frame that is reached. `lost` gains a sentence wherever the lesion ends."""
+
+    def __init__(
+        self, frames: Frames, anchors: Mapping[int, ArrayLike], segment: Segmenter, options: dict[str, Any]
+    ) -> None:
+        self.lost: list[str] = []
+        self._frames = frames
+        self._anchors = _checked_anchors(frames, anchors)
+        self._segment = segment
+        self._options = options
+        self._results = self._follow()
+
+    def __next__(self) -> tuple[int, Result]:
+        return next(self._results)
+
+    def _run_from(self, anchor: int, direction: int) -> _Run:
+        follower = Follower(np.asarray(self._frames[anchor]), self._anchors[anchor], self._segment, self._options)
+        return _Run(self._frames, anchor, direction, follower)
+
+    def _to_the_end(self, anchor: int, direction: int, last: int) -> Iterator[tuple[int, Result]]:
+        run = self._run_from(anchor, direction)
+        yield from run.to(last)
+        if run.lost:
+            self.lost.append(run.lost)
+
+    def _between(self, earlier: int, later: int) -> Iterator[tuple[int, Result]]:
+        """Each frame follows the nearer anchor, or the other if the nearer one lost the lesion on the way."""
+        forwards = self._run_from(earlier, 1)
+        backwards = self._run_from(later, -1)
+        yield from forwards.to((earlier + later) // 2)
+        yield from backwards.to(forwards.reached + 1)
+        yield from forwards.to(backwards.reached - 1)
+        if forwards.reached + 1 < backwards.reached:
+            self.lost += [forwards.lost, backwards.lost]
+
+    def _follow(self) -> Iterator[tuple[int, Result]]:
+        numbers_in_order = sorted(self._anchors)
+        for earlier, later in itertools.pairwise(numbers_in_order):
+            if later > earlier + 1:
+                yield from self._between(earlier, later)
+        yield from self._to_the_end(numbers_in_order[-1], 1, len(self._frames) - 1)
+        yield from self._to_the_end(numbers_in_order[0], -1, 0)
+
+
+def follow(frames: Frames, anchors: Mapping[int, ArrayLike], segment: Segmenter, **options: Any) -> Following:
+    """Outline the other frames of a cine, both ways from those that are outlined.
+
+    `anchors` gives the mask of each frame that the user outlined or corrected, by frame number from 0. `segment` is
+    `segment_fibroid` or `segment_nodule`, and `options` go to it.
     """
-    for way, order in (("forwards", range(start, len(frames))), ("backwards", range(start, -1, -1))):
-        followed = track((frames[index] for index in order), box, segment, **options)
-        for index, result in zip(order, followed, strict=False):
-            if index != start or way == "forwards":
-                yield index, result
-        if followed.lost:
-            lost.append(f"Going {way} from frame {start}: {followed.lost}")
+    return Following(frames, anchors, segment, options)
+
+
+def track_both_ways(
+    frames: Frames, start: int, box: ArrayLike, segment: Segmenter, lost: list[str], **options: Any
+) -> Iterator[tuple[int, Result]]:
+    """Outline the frame `start` in a box, and follow from there. Losses are added to `lost`."""
+    first = segment(frames[start], box, **options)
+    yield start, first
+    following = follow(frames, {start: first.mask}, segment, **options)
+    yield from following
+    lost += following.lost
