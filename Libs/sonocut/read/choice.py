@@ -31,6 +31,11 @@ class Choice:
             raise SonoCutError(f"There is no time point {self.time}: the file {path} has {held}.")
         return self.time or 0
 
+    def check_no_series(self, path: Path) -> None:
+        """Refuse to choose among the images of what is one file."""
+        if self.series not in (None, 1):
+            raise SonoCutError(f"There is no image {self.series}: {path} is one file, and no folder or DICOMDIR.")
+
     def check_no_data_type(self, path: Path) -> None:
         """Refuse a data type for a file that names none."""
         if self.data_type is not None:

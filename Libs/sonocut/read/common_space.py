@@ -35,6 +35,12 @@ def _covers_frame(mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], to_lps: 
     return bool((np.abs(_overhang(mask_to_lps, mask_shape, to_lps, scan)) <= _FIELD_TOLERANCE).all())
 
 
+def _lies_within(mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], to_lps: np.ndarray, scan: Scan) -> bool:
+    slices = corners_on(index_map(mask_to_lps, to_lps), Box.whole(mask_shape))[:, 0]
+    crosses_a_slice = slices.max() > 0 and slices.min() < scan.shape[0] - 1
+    return bool(crosses_a_slice and (_overhang(mask_to_lps, mask_shape, to_lps, scan) <= _FIELD_TOLERANCE).all())
+
+
 def _world_steps(to_lps: np.ndarray) -> np.ndarray:
     """The spacing along X, Y and Z of a grid that is aligned with them."""
     return np.asarray(np.linalg.norm(to_lps[:3, :3], axis=1))
@@ -79,6 +85,12 @@ def _made_up_placement(raster: Raster, mask_to_lps: np.ndarray, mask_shape: tupl
     reference = _slicers_reference(raster, scan)
     if reference is not None:
         return reference
+    if (
+        scan.to_patient is not None
+        and not raster.is_flat
+        and _lies_within(mask_to_lps, mask_shape, scan.to_patient, scan)
+    ):
+        return scan.to_patient
 
     true_placements = [_rescaled(scan.to_lps, steps) for steps in _true_steps(scan)]
     usual = [scan.to_lps, *true_placements, _rescaled(scan.to_lps, np.ones(3))]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sonocut.calibration import Scale
 from sonocut.read.choice import Choice
+from sonocut.read.folder import files_in, open_one_of
 from sonocut.read.formats import first_bytes, is_dicom, open_raster
 from sonocut.read.raster import scan_of
 from sonocut.read.scan import Kind, Scan
@@ -50,12 +51,23 @@ def open_scan(
 
 
 def _open(path: Path, choice: Choice) -> Scan:
+    if path.is_dir():
+        return open_one_of(path, files_in(path), choice)
     start = first_bytes(path)
-    if is_dicom(start):
-        from sonocut.read.dicom import read_dicom
+    if not is_dicom(start):
+        choice.check_no_series(path)
+        return scan_of(open_raster(path, start), choice)
 
-        return read_dicom(path)
-    return scan_of(open_raster(path, start), choice)
+    from sonocut.read.dicom import series  # pydicom is slow to load
+    from sonocut.read.dicom.header import read_header
+    from sonocut.read.dicom.image import open_dicom
+    from sonocut.read.dicom.planes import Instance
+
+    header = read_header(path)
+    if series.is_index(header):
+        return open_one_of(path, series.indexed_files(path, header), choice)
+    choice.check_no_series(path)
+    return open_dicom(path, [Instance(path, header)], choice)
 
 
 def decoded(scan: Scan) -> Scan:
@@ -71,4 +83,7 @@ def decoded(scan: Scan) -> Scan:
     if shape[1:] != scan.shape[1:]:
         scale = Scale(shape[1:], reason="its frames were resized after its header was written")
     kind = Kind.FRAME if shape[0] == 1 else Kind.CINE if scan.kind is Kind.FRAME else scan.kind
-    return dataclasses.replace(scan, kind=kind, shape=shape, scale=scale, decode=lambda: frames)
+    dicom = scan.dicom
+    if dicom is not None and shape[0] != scan.shape[0]:
+        dicom = dataclasses.replace(dicom, frames=tuple(range(shape[0])))
+    return dataclasses.replace(scan, kind=kind, shape=shape, scale=scale, decode=lambda: frames, dicom=dicom)

@@ -76,14 +76,14 @@ def _slicers_layers(raster: Raster) -> list[Layer]:
             labels[layer].append(_label(fields, index))
         except (ValueError, IndexError):
             raise damaged(raster.path, f"its header misdescribes segment {index + 1}.") from None
-    return [_with_unlisted(values, listed, raster.path.name) for values, listed in zip(arrays, labels, strict=True)]
+    return [_with_unlisted(values, listed) for values, listed in zip(arrays, labels, strict=True)]
 
 
-def _with_unlisted(values: np.ndarray, listed: list[Label], name: str) -> Layer:
+def _with_unlisted(values: np.ndarray, listed: list[Label]) -> Layer:
     """A layer that another program has edited may hold values that the header does not list. They count too."""
     present = np.unique(values[values > 0]).tolist()
     known = {label.value for label in listed}
-    unlisted = [Label(value, f"{name}, label {value}") for value in present if value not in known]
+    unlisted = [Label(value, f"Label {value}") for value in present if value not in known]
     return Layer(values, (*listed, *unlisted))
 
 
@@ -113,7 +113,9 @@ def _plain_layer(stored: np.ndarray, name: str, is_lossy: bool) -> Layer:
         return Layer((values > 0).view(np.uint8), (Label(1, name),))
     may_be_labels = not is_lossy and len(present) <= _MAX_LABELS and (present == present.round()).all()
     if may_be_labels and (present[-1] <= _MAX_LABELS or all(_has_interior(values == value) for value in present)):
-        labels = tuple(Label(int(value), f"{name}, label {int(value)}") for value in present)
+        labels = tuple(
+            Label(int(value), f"{name}, label {int(value)}" if name else f"Label {int(value)}") for value in present
+        )
         return Layer(values, labels)
     return Layer((values > present[-1] / 2).view(np.uint8), (Label(1, name),))
 
@@ -128,9 +130,8 @@ def layers_of(raster: Raster, items_are_frames: bool) -> list[Layer]:
     if has_named_segments(raster):
         return _slicers_layers(raster)
     stored = raster.decode()
-    name = raster.path.name.partition(".")[0]
     if items_are_frames:
-        return [_plain_layer(stored[:, 0], name, raster.is_lossy)]
+        return [_plain_layer(stored[:, 0], "", raster.is_lossy)]
     if len(stored) == 1:
-        return [_plain_layer(stored[0], name, raster.is_lossy)]
-    return [_plain_layer(item, f"{name}, layer {index + 1}", raster.is_lossy) for index, item in enumerate(stored)]
+        return [_plain_layer(stored[0], "", raster.is_lossy)]
+    return [_plain_layer(item, f"Layer {index + 1}", raster.is_lossy) for index, item in enumerate(stored)]

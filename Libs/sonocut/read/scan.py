@@ -70,7 +70,9 @@ class Scan:
     is_sequence: bool = False
     """Slicer shows the frames one after another in the place of slice 0, and not as a stack."""
     is_placed: bool = True
-    """False if the file gives no position in space, so that each viewer makes one up."""
+    """False if `to_lps` is no position from the file, but one that Slicer makes up. Other programs make up others."""
+    to_patient: np.ndarray | None = None
+    """Like `to_lps`, but by the word of a DICOM file that gives its place in the patient. Slicer may ignore that."""
     unit_mm: float = 1.0
     """The millimetres in a unit of `to_lps`, for a file that names a unit which Slicer ignores."""
     volume_advice: str = ""

@@ -23,6 +23,7 @@ class Segment:
     """One lesion or structure."""
 
     name: str
+    """Empty if its file has one segment and gives it no name."""
     masks: Mapping[int | None, np.ndarray]
     """Its mask on each frame where it has one, or under None its mask in the volume."""
     term: Term | None = None
