@@ -48,9 +48,37 @@ class _Outputs:
             self.current = path
             with written.open("rb+") as stream:
                 os.fsync(stream.fileno())
-        for path, written in self.scratch_files.items():
-            self.current = path
-            os.replace(written, path)
+        moved: list[Path] = []
+        try:
+            for path, written in self.scratch_files.items():
+                self.current = path
+                self._keep_earlier(path)
+                os.replace(written, path)
+                moved.append(path)
+        except BaseException:
+            self._put_back(moved)
+            raise
+
+    def _earlier(self, path: Path) -> Path:
+        """Where the file that an output replaces is kept until all outputs are in place."""
+        written = self.scratch_files[path]
+        return written.with_name("earlier" if written.name != "earlier" else "earlier-1")
+
+    def _keep_earlier(self, path: Path) -> None:
+        if len(self.scratch_files) == 1 or not path.is_file():
+            return
+        try:
+            os.link(path, self._earlier(path))
+        except OSError:  # a memory stick has no links
+            shutil.copy2(path, self._earlier(path))
+
+    def _put_back(self, moved: list[Path]) -> None:
+        for path in moved:
+            with contextlib.suppress(OSError):
+                if self._earlier(path).exists():
+                    os.replace(self._earlier(path), path)
+                else:
+                    path.unlink()
 
     def clean_up(self) -> None:
         for written in self.scratch_files.values():
