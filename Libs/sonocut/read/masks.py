@@ -31,12 +31,25 @@ def _as_raster(path: Path) -> Raster:
     return Raster(path, Axes(*pixels.shape), lambda: pixels, scan.to_lps, is_placed=scan.is_placed, is_lossy=is_lossy)
 
 
+def _dicom_pieces(path: Path, scan: Scan, frame: int | None) -> list[Piece]:
+    from sonocut.read.dicom.header import read_header  # pydicom is slow to load
+    from sonocut.read.dicom.segmentation import is_segmentation, segmentation_pieces
+
+    header = read_header(path)
+    if is_segmentation(header):
+        return segmentation_pieces(path, header, scan)
+    return labelmap_pieces(_as_raster(path), scan, frame)
+
+
 def _pieces(path: Path, scan: Scan, frame: int | None) -> list[Piece]:
     if frame is not None:
         scan.checked_frame(frame)
-    start = b"" if path.is_dir() else first_bytes(path)
-    raster = _as_raster(path) if not start or is_dicom(start) else open_raster(path, start)
-    pieces = labelmap_pieces(raster, scan, frame)
+    if path.is_dir():
+        pieces = labelmap_pieces(_as_raster(path), scan, frame)
+    elif is_dicom(start := first_bytes(path)):
+        pieces = _dicom_pieces(path, scan, frame)
+    else:
+        pieces = labelmap_pieces(open_raster(path, start), scan, frame)
     if pieces and not any(piece.stack.any() for piece in pieces):
         raise does_not_lie_on_the_image(path)
     return pieces

@@ -8,7 +8,7 @@ import numpy as np
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ, Role
 from sonocut.organs import ORGANS
-from sonocut.terms import TERMS, Term
+from sonocut.terms import STRUCTURE_TERMS, TERMS, Term
 
 FRAME_TAG = "SonoCut.CineFrame"
 """The tag of a segment that holds an outline on one frame of a sequence: that frame, counted from 0."""
@@ -50,8 +50,8 @@ class Segment:
     @property
     def role(self) -> Role | None:
         """Its role, if its code gives it one."""
-        is_trachea = self.term is not None and self.term.type == TERMS[Role.TRACHEA].type
-        return Role.TRACHEA if is_trachea else None
+        codes = {STRUCTURE_TERMS[role].type: role for role in (Role.TRACHEA, Role.VESSEL)}
+        return None if self.term is None else codes.get(self.term.type)
 
     @property
     def organ(self) -> Organ | None:
