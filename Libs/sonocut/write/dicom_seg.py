@@ -1,103 +1,234 @@
-"""DICOM SEG in the source's study. It is the one output that carries the patient's identity."""
+"""DICOM SEG in the source's study."""
 
-import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import highdicom
 import numpy as np
+from highdicom.seg import SegmentAlgorithmTypeValues, Segmentation, SegmentationTypeValues, SegmentDescription
 from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
-from pydicom.sr.coding import Code
+from pydicom.valuerep import DSfloat
 
 import sonocut
 from sonocut.errors import SonoCutError
-from sonocut.read.dicom import frame_count, read_header
-from sonocut.terms import Term
+from sonocut.kinds import Method
+from sonocut.model.image import Image
+from sonocut.model.lesion import Lesion
+from sonocut.model.view import View
+from sonocut.organs import ORGANS
+from sonocut.read.segments import Segment
+from sonocut.write import dicom_source
+from sonocut.write.dicom_grid import Grid, grid_of
+from sonocut.write.dicom_source import MAKER, Reference, coded, one_line
 
-_MAY_BE_EMPTY = (
-    "PatientID",
-    "PatientName",
-    "PatientBirthDate",
-    "PatientSex",
-    "AccessionNumber",
-    "StudyID",
-    "StudyDate",
-    "StudyTime",
-)
-_NEEDED = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
+_SERIES_NUMBER = 900
+_FAMILIES = {Method.LEARNED: codes.DCM.ArtificialIntelligence}
+_OTHER_FAMILY = codes.DCM.MorphologicalOperations
+_MAX_BITS_WITH_EMPTY_FRAMES = 2**28
+"""With its empty frames, a SEG opens on the source's whole grid. They are kept up to 32 MB."""
+_STAND_IN_PIXELS = {
+    "SamplesPerPixel": 1,
+    "PhotometricInterpretation": "MONOCHROME2",
+    "BitsAllocated": 8,
+    "BitsStored": 8,
+    "HighBit": 7,
+    "PixelRepresentation": 0,
+}
+_LOSSY_KEYWORDS = ("LossyImageCompression", "LossyImageCompressionRatio", "LossyImageCompressionMethod")
 
 
-def _describe(term: Term, method: str) -> highdicom.seg.SegmentDescription:
-    category, kind, *regions = (
-        Code(code[0], "SCT", code[1]) for code in (term.category, term.type, term.region) if code
+@dataclass(frozen=True, eq=False)
+class Outlined:
+    """One view of a lesion, which is one segment."""
+
+    lesion: Lesion
+    view: View
+
+
+@dataclass(frozen=True, eq=False)
+class Seg:
+    """A SEG, with what a report needs in order to refer to it."""
+
+    dataset: Dataset
+    outlined: Sequence[Outlined]
+    """In the order of its segments."""
+    references: Sequence[Reference]
+    """For each frame or slice of the scan."""
+    note: str
+    """Which geometry was generated."""
+
+
+def by_scale(image: Image, lesions: Sequence[Lesion]) -> list[list[Outlined]]:
+    """The lesions' views on an image. A SEG has one spacing, so panes of different scales are kept apart."""
+    groups: dict[tuple[float, ...] | None, list[Outlined]] = {}
+    for lesion in lesions:
+        for view in lesion.views:
+            if view.image is image:
+                groups.setdefault(view.calibration().spacing, []).append(Outlined(lesion, view))
+    return list(groups.values())
+
+
+def _description(number: int, outlined: Outlined) -> SegmentDescription:
+    lesion, view = outlined.lesion, outlined.view
+    term = ORGANS[lesion.organ].term
+    name = one_line(lesion.name) or term.name
+    shares_image = sum(other.image is view.image for other in lesion.views) > 1
+    method = view.outline.method
+    algorithm = None
+    if method is not None:
+        family = _FAMILIES.get(method, _OTHER_FAMILY)
+        algorithm = highdicom.AlgorithmIdentificationSequence(f"{MAKER} {method}", family, sonocut.__version__)
+    return SegmentDescription(
+        number,
+        one_line(f"{name}, {view.plane}") if shares_image and view.plane else name,
+        coded(term.category),
+        coded(term.type),
+        SegmentAlgorithmTypeValues.MANUAL if algorithm is None else SegmentAlgorithmTypeValues.SEMIAUTOMATIC,
+        algorithm,
+        tracking_uid=lesion.tracking_id,
+        tracking_id=name,
+        anatomic_regions=[coded(term.region)] if term.region else None,
+        display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * part) for part in term.colour)),
     )
-    family = codes.DCM.ArtificialIntelligence if method.startswith("learned") else codes.DCM.MorphologicalOperations
-    return highdicom.seg.SegmentDescription(
-        1,
-        term.name,
-        category,
-        kind,
-        highdicom.seg.SegmentAlgorithmTypeValues.SEMIAUTOMATIC,
-        highdicom.AlgorithmIdentificationSequence(f"SonoCut {method}", family, sonocut.__version__),
-        anatomic_regions=regions or None,
+
+
+def _decimals(values: Sequence[float] | np.ndarray) -> list[DSfloat]:
+    return [DSfloat(float(value), auto_format=True) for value in values]
+
+
+def _sequence_of(**values: object) -> list[Dataset]:
+    item = Dataset()
+    item.update(values)
+    return [item]
+
+
+def _stand_in(source: Dataset, grid: Grid, slices: range) -> Dataset:
+    """The source as highdicom needs it: a volume whose frames have a place. The references are put right later."""
+    header = dicom_source.identity_of(source)
+    header.SOPClassUID = uid.EnhancedUSVolumeStorage
+    header.FrameOfReferenceUID = grid.frame_of_reference
+    header.Rows, header.Columns, header.NumberOfFrames = source.Rows, source.Columns, len(slices)
+    header.update(_STAND_IN_PIXELS)
+    if source.get("LossyImageCompression") == "01":
+        header.update({name: source.get(name) for name in _LOSSY_KEYWORDS if source.get(name)})
+    step, *in_plane = _decimals(grid.spacing)
+    header.SharedFunctionalGroupsSequence = _sequence_of(
+        PixelMeasuresSequence=_sequence_of(PixelSpacing=in_plane, SliceThickness=step, SpacingBetweenSlices=step),
+        PlaneOrientationSequence=_sequence_of(ImageOrientationPatient=_decimals(grid.orientation)),
     )
+    header.PerFrameFunctionalGroupsSequence = [
+        _sequence_of(PlanePositionSequence=_sequence_of(ImagePositionPatient=_decimals(grid.position(index))))[0]
+        for index in slices
+    ]
+    return header
 
 
-def _tidy(header: Dataset, as_frame: bool) -> None:
-    """Make a scanner's header one that highdicom takes."""
-    for name in _MAY_BE_EMPTY:
-        header.setdefault(name, "")
-    for name in ("PatientBirthDate", "StudyDate", "StudyTime"):  # old scanners write 1994.11.05 and 11:20:00
-        setattr(header, name, str(header.get(name) or "").replace(":" if "Time" in name else ".", ""))
-    if as_frame:
-        header.SOPClassUID = uid.UltrasoundImageStorage
-        if frame_count(header) > 1 or "ImagePositionPatient" not in header:
-            header.pop("FrameOfReferenceUID", None)
-        for name in ("NumberOfFrames", "PerFrameFunctionalGroupsSequence", "SharedFunctionalGroupsSequence"):
-            header.pop(name, None)
+def _masks_of(outlined: Outlined) -> dict[int, np.ndarray]:
+    view = outlined.view
+    masks = {frame: outline.mask for frame, outline in view.outlines.items()}
+    return Segment(outlined.lesion.name, masks).by_slice(view.image.scan.shape)
 
 
-def write_dicom_seg(path: Path, mask: np.ndarray, source: Path, frame: int, term: Term, method: str) -> None:
-    """Write the outline on one frame (counted from 0) of a DICOM file, or through its volume.
+def _pixel_array(masks: Sequence[dict[int, np.ndarray]], slices: range, frame_shape: tuple[int, ...]) -> np.ndarray:
+    """A labelmap if no segments overlap, and otherwise a last axis of segments."""
+    labels = np.zeros((len(slices), *frame_shape), np.min_scalar_type(len(masks)))
+    placed = [
+        (number, index - slices.start, mask)
+        for number, by_slice in enumerate(masks, 1)
+        for index, mask in by_slice.items()
+    ]
+    for number, index, mask in placed:
+        if labels[index][mask].any():
+            break
+        labels[index][mask] = number
+    else:
+        return labels
+    apart = np.zeros((*labels.shape, len(masks)), np.uint8)
+    for number, index, mask in placed:
+        apart[index, ..., number - 1] = mask
+    return apart
 
-    highdicom takes no cine and no retired class, so it is shown the frame as a plain ultrasound image.
-    The references then get the true class and frame number.
+
+def _pointing_at(header: Dataset) -> dict[str, object]:
+    return {"ReferencedSOPClassUID": header.SOPClassUID, "ReferencedSOPInstanceUID": header.SOPInstanceUID}
+
+
+def _refer_to_source(seg: Dataset, references: Sequence[Reference], slices: range) -> None:
+    """Put the true source in the stand-in's place."""
+    for groups in seg.PerFrameFunctionalGroupsSequence:
+        (pointer,) = groups.DerivationImageSequence[0].SourceImageSequence
+        index = slices[int(pointer.get("ReferencedFrameNumber", 1)) - 1]
+        reference = references[index]
+        pointer.update(_pointing_at(reference.header))
+        pointer.pop("ReferencedFrameNumber", None)
+        if reference.frame_number is not None:
+            pointer.ReferencedFrameNumber = reference.frame_number
+
+    headers = {references[index].header.SOPInstanceUID: references[index].header for index in slices}
+    by_series: dict[str, list[Dataset]] = {}
+    for header in headers.values():
+        by_series.setdefault(header.SeriesInstanceUID, []).extend(_sequence_of(**_pointing_at(header)))
+    seg.ReferencedSeriesSequence = [
+        _sequence_of(SeriesInstanceUID=series, ReferencedInstanceSequence=instances)[0]
+        for series, instances in by_series.items()
+    ]
+    seg.SourceImageSequence = [_sequence_of(**_pointing_at(header))[0] for header in headers.values()]
+    only_frame = references[slices.start].frame_number if len(slices) == 1 else None
+    if only_frame is not None:
+        seg.SourceImageSequence[0].ReferencedFrameNumber = only_frame
+
+
+def build_seg(outlined: Sequence[Outlined]) -> Seg:
+    """One SEG of views that lie on one image and share a scale. It has every outline of a followed cine."""
+    first = outlined[0].view
+    scan = first.image.scan
+    references = dicom_source.references_of(scan)
+    masks = [_masks_of(item) for item in outlined]
+    used = sorted({index for by_slice in masks for index in by_slice})
+    is_one_frame = len(used) == 1 and first.frame is not None
+    slices = range(used[0], used[0] + 1) if is_one_frame else range(scan.shape[0])
+    source = references[slices.start].header
+    grid = grid_of(scan, source, first.calibration().spacing, slices)
+    bits = len(masks) * len(slices) * scan.shape[1] * scan.shape[2]
+    with dicom_source.building("SEG"):
+        dataset = Segmentation(
+            [_stand_in(source, grid, slices)],
+            _pixel_array(masks, slices, scan.shape[1:]),
+            SegmentationTypeValues.BINARY,
+            [_description(number, item) for number, item in enumerate(outlined, 1)],
+            omit_empty_frames=bits > _MAX_BITS_WITH_EMPTY_FRAMES,
+            content_label="SONOCUT",
+            **dicom_source.new_series(_SERIES_NUMBER, "SonoCut outline"),
+        )
+        _refer_to_source(dataset, references, slices)
+        if grid.note:
+            dataset.ImageComments = grid.note
+    return Seg(dataset, outlined, references, grid.note)
+
+
+def write_dicom_seg(path: Path, image: Image, lesions: Sequence[Lesion], *old: object) -> str:
+    """Write one SEG of every outline that these lesions have on an image.
+
+    Returns which geometry had to be generated, to tell the user; an empty string if none.
     """
-    header = read_header(source)
-    if missing := [name for name in _NEEDED if not header.get(name)]:
-        raise SonoCutError(f"The DICOM source has no {missing[0]}, so a SEG cannot refer to it.")
-    frames = frame_count(header)
-    if mask.shape[-2:] != (header.Rows, header.Columns) or (mask.ndim == 3 and len(mask) != frames) or frame >= frames:
-        raise SonoCutError("The image no longer has the size of its DICOM source, so a SEG cannot refer to it.")
-    true_class = header.SOPClassUID
-    _tidy(header, mask.ndim == 2)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they quote the patient's name
-            seg = highdicom.seg.Segmentation(
-                [header],
-                mask.astype(np.uint8),
-                highdicom.seg.SegmentationTypeValues.BINARY,
-                [_describe(term, method)],
-                series_instance_uid=highdicom.UID(),
-                series_number=900,
-                sop_instance_uid=highdicom.UID(),
-                instance_number=1,
-                manufacturer="SonoCut",
-                manufacturer_model_name="SonoCut",
-                software_versions=sonocut.__version__,
-                device_serial_number="0",
-                series_description="SonoCut outline, research use only",
-            )
-    except (ValueError, AttributeError, TypeError, KeyError) as error:
-        raise SonoCutError(f"highdicom cannot make a SEG for this source: {error}") from None
-    if mask.ndim == 2 and frames > 1:
-        derived = seg.PerFrameFunctionalGroupsSequence[0].DerivationImageSequence[0]
-        for reference in (*derived.SourceImageSequence, *seg.SourceImageSequence):
-            reference.ReferencedFrameNumber = frame + 1
-    for element in seg.iterall():
-        if element.keyword == "ReferencedSOPClassUID" and element.value == header.SOPClassUID:
-            element.value = true_class
-    if "SpecificCharacterSet" in header:  # the name is copied as the source encodes it
-        seg.SpecificCharacterSet = header.SpecificCharacterSet
-    seg.save_as(path)
+    if old:  # a mask and a file, until every caller passes its lesions
+        from sonocut.model.view import Outline
+        from sonocut.read.files import open_scan
+
+        mask, (frame, term, _) = image, old
+        image = Image("", open_scan(lesions))
+        view = View.of(image, None if mask.ndim == 3 else frame, Outline(mask))
+        lesions = [Lesion(term.name, Segment("", {}, term).organ, (view,))]
+    groups = by_scale(image, lesions)
+    if not groups:
+        raise SonoCutError("There is no outline on this image to write.")
+    if len(groups) > 1:
+        raise SonoCutError(
+            "The outlines lie in panes of different scales, and a SEG has one. Export the exam, which writes a SEG "
+            "for each."
+        )
+    seg = build_seg(groups[0])
+    dicom_source.save(seg.dataset, path)
+    return seg.note
