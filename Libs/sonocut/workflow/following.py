@@ -49,7 +49,7 @@ def follow(view: View, recipe: Recipe, progress: Progress = no_progress) -> Foll
         if frame is not None and (outline.provenance is not Provenance.FOLLOWED or outline.is_accepted)
     }
     anchors = anchors or {view.frame: view.mask}
-    frames = view.image.scan.pixels
+    frames = view.image.scan.frames
     segment = SEGMENTERS[ORGANS[recipe.organ].outlined_as]
     sweep = tracking.follow(frames, anchors, segment, **recipe.options(view.calibration().spacing))
     new_frames = []

@@ -40,7 +40,7 @@ class Recipe:
         return options
 
 
-def _extent(prompt: Prompt, shape: tuple[int, ...]) -> Box:
+def extent_of(prompt: Prompt, shape: tuple[int, ...]) -> Box:
     """The part of the image that a prompt is about."""
     if prompt.box is not None:
         return checked_box(prompt.box, shape)
@@ -56,7 +56,7 @@ def run_method(image: Image, frame: Frame, prompt: Prompt, recipe: Recipe, progr
     """The method's whole answer, with its stages."""
     pixels = image.pixels(frame)
     shape = pixels.shape[:3] if frame is None else pixels.shape[:2]
-    spacing = image.calibration(_extent(prompt, shape)).spacing
+    spacing = image.calibration(extent_of(prompt, shape)).spacing
     organ = ORGANS[recipe.organ].outlined_as
     return outline_prompt(organ, pixels, prompt, progress=progress, **recipe.options(spacing))
 
@@ -96,8 +96,8 @@ def _has_same_shape(first: Prompt, second: Prompt) -> bool:
     return first.box == second.box and first.tight == second.tight and same_calipers
 
 
-def revised_prompt(current: Outline | None, marked: Prompt) -> Prompt:
-    """What to outline, given the frame's outline and the box, calipers and points as they now stand.
+def _revised_prompt(current: Outline | None, marked: Prompt) -> Prompt:
+    """What to outline.
 
     A moved box or caliper starts afresh. New points alone correct the outline that is there: one that was followed,
     painted or loaded becomes the prompt's `mask`, so that it stays as it is away from the points.
@@ -119,14 +119,32 @@ def revised_prompt(current: Outline | None, marked: Prompt) -> Prompt:
     return dataclasses.replace(marked, mask=current.mask, inside=inside, outside=outside)
 
 
-def corrected(
-    image: Image, frame: Frame, current: Outline, prompt: Prompt, recipe: Recipe, progress: Progress = no_progress
-) -> Outline:
-    """Apply the points of a `revised_prompt` to its mask. The box or calipers stay with it, and have no say."""
+@dataclass(frozen=True, eq=False)
+class Outlined:
+    """A new outline, and the method's whole answer that it was made from."""
+
+    outline: Outline
+    result: Result
+
+
+def outline_again(
+    image: Image,
+    frame: Frame,
+    current: Outline | None,
+    marked: Prompt,
+    recipe: Recipe,
+    progress: Progress = no_progress,
+) -> Outlined:
+    """The outline for a frame that may have one already, given the box, calipers and points as they now stand."""
+    prompt = _revised_prompt(current, marked)
+    if current is None or prompt.mask is None:
+        result = run_method(image, frame, prompt, recipe, progress)
+        return Outlined(outline_of(result, prompt), result)
+    # The box or calipers stay with a correction, and have no say in it.
     points_only = Prompt(mask=prompt.mask, inside=prompt.inside, outside=prompt.outside)
     result = run_method(image, frame, points_only, recipe, progress)
     doubt = _inherited_doubt(current, result.mask) or result.review_reason
-    return dataclasses.replace(outline_of(result, prompt), doubt=doubt)
+    return Outlined(dataclasses.replace(outline_of(result, prompt), doubt=doubt), result)
 
 
 def outline_structure(image: Image, frame: Frame, box: Box, progress: Progress = no_progress) -> np.ndarray:
