@@ -88,7 +88,7 @@ def nodule():
 
 def test_an_exam_opens_with_all_that_was_entered_and_gives_the_same_figures(tmp_path, nodule):
     smaller = nodule_on(nodule.views[0].image.scan, spacing=(0.1, 0.1))
-    earlier = Exam((smaller, dataclasses.replace(smaller, name="Gone")), date="2025")
+    earlier = Exam((smaller, nodule_on(nodule.views[0].image.scan, "Gone")), date="2025")
     exam = pair_exams(Exam((nodule, followed_nodule(), treated_fibroid()), "Title", "2026"), earlier)
     findings = assess_exam(exam)
     written = export_exam(findings, tmp_path)
