@@ -24,6 +24,7 @@ from sonocut.workflow import exporting
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.exporting import export_exam
 from sonocut.workflow.pairing import pair_exams
+from sonocut.write.exam_tables import World, write_spots
 from sonocut.write.facts import exam_facts
 from Testing.command_files import edit_mask, growing_cine, rows_of, trimmed
 from Testing.samples import write_dicom
@@ -101,6 +102,17 @@ def test_an_exam_opens_with_all_that_was_entered_and_gives_the_same_figures(tmp_
     assert [entered(lesion) for lesion in opened.lesions] == [entered(lesion) for lesion in exam.lesions]
     assert exam_facts(assess_exam(opened)) == exam_facts(findings)
     assert exam_facts(findings)["not_found"] == ["Gone"]
+
+
+def test_spots_in_ras_are_those_in_lps_mirrored(tmp_path):
+    findings = assess_exam(Exam((treated_fibroid(),)))
+    places = {}
+    for system in World:
+        write_spots(tmp_path / "spots.csv", findings, system)
+        rows = rows_of(tmp_path / "spots.csv")
+        assert {row["coordinate_system"] for row in rows} == {system}
+        places[system] = np.array([[float(row[f"{axis}_mm"]) for axis in "xyz"] for row in rows])
+    assert np.array_equal(places[World.RAS], places[World.LPS] * (-1, -1, 1))
 
 
 def test_only_the_dicom_files_tell_who_the_patient_is(tmp_path):

@@ -1,6 +1,7 @@
 """An exam's figures as CSV. An image is named by its number, since its file's name may be the patient's."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,20 @@ from sonocut.write.facts import Facts, frame_facts, outline_facts
 from sonocut.write.table import write_facts, write_table
 
 _SPOT_COLUMNS = ("spot", "x_mm", "y_mm", "z_mm", "coordinate_system", "layer", "depth_mm", "depth_from", "beam_path")
-_WORLD_SYSTEM = "LPS"
 _IMAGE_SYSTEM = "image: x right and y down from the centre of the first pixel; z through the slices"
 _DIAMETER_COUNT = 3
+
+
+class World(StrEnum):
+    """Which way the patient's axes point."""
+
+    LPS = "LPS"
+    """To the left, the back and the head, as in DICOM."""
+    RAS = "RAS"
+    """To the right, the front and the head, as in Slicer."""
+
+
+_SIGNS = {World.LPS: (1, 1, 1), World.RAS: (-1, -1, 1)}
 
 
 def write_measurements(path: Path, findings: ExamFindings) -> None:
@@ -42,22 +54,22 @@ def has_spots(findings: ExamFindings) -> bool:
     return any(view.hifu is not None for lesion in findings.lesions for view in lesion.views)
 
 
-def write_spots(path: Path, findings: ExamFindings) -> None:
+def write_spots(path: Path, findings: ExamFindings, system: World = World.LPS) -> None:
     """The focal spots of every HIFU plan, each plan's deepest layer first. Blocked spots are not among them."""
     rows = []
     for _, view, names in _named_views(findings):
         plan = view.hifu
         if plan is None:
             continue
-        places, system = _in_millimetres(plan.spots, view)
+        places, used_system = _in_millimetres(plan.spots, view, system)
         spots = zip(places.tolist(), plan.layers.tolist(), plan.depths_mm.tolist(), strict=True)
         for number, (place, layer, depth) in enumerate(spots, 1):
-            figures = [number, *place, system, layer, depth, plan.depth_from, plan.status]
+            figures = [number, *place, used_system, layer, depth, plan.depth_from, plan.status]
             rows.append([*figures, names["lesion"], names["view"]])
     write_table(path, (*_SPOT_COLUMNS, "lesion", "view"), rows)
 
 
-def _in_millimetres(spots: np.ndarray, findings: ViewFindings) -> tuple[np.ndarray, str]:
+def _in_millimetres(spots: np.ndarray, findings: ViewFindings, system: World) -> tuple[np.ndarray, str]:
     """X, Y and Z of each spot, and their coordinate system: the patient's if the file's own spacing is true."""
     view = findings.view
     indices = spots if view.frame is None else np.insert(spots, 0, view.frame, axis=1)
@@ -66,7 +78,7 @@ def _in_millimetres(spots: np.ndarray, findings: ViewFindings) -> tuple[np.ndarr
     axes, origin = view.image.scan.to_lps[:3, :3], view.image.scan.to_lps[:3, 3]
     grid_spacing = np.linalg.norm(axes, axis=0)[::-1]
     if findings.calibration.agrees(grid_spacing.tolist()):
-        return columns_first @ axes.T + origin, _WORLD_SYSTEM
+        return (columns_first @ axes.T + origin) * _SIGNS[system], system
 
     # A frame has no known distance from its neighbours, so its Z is 0.
     steps = np.zeros(3)
