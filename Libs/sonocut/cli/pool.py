@@ -1,5 +1,6 @@
 """Runs a function over a stream of items on all cores, in order, holding only a few at a time."""
 
+import itertools
 import multiprocessing
 import os
 import signal
@@ -17,57 +18,84 @@ from sonocut.errors import SonoCutError
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+CRASHED = "Its process crashed; the file may be damaged."
 
-def _start_worker() -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    # A worker has one core. The first limit reaches the libraries loaded so far, and the second those to come.
-    threadpool_limits(1)
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+_WAITING_PER_WORKER = 8
+_MOST_WORKERS = 61
+"""Windows allows no more."""
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def _pool(jobs: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+def worker_count(jobs: int | None) -> int:
+    """How many processes to use: one a core, unless the user says."""
+    if jobs is None:
+        jobs = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if jobs < 1:
+        raise SonoCutError("--jobs must be at least 1.")
+    return min(jobs, _MOST_WORKERS)
 
 
 def in_parallel(
     work: Callable[[Item], Answer], items: Iterable[Item], jobs: int | None, crashed: Callable[[Item], Answer]
 ) -> Iterator[Answer]:
     """`work` for each item. An item that kills its process, as a decoder can on a damaged file, gets `crashed`."""
-    if jobs is None:
-        jobs = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if jobs < 1:
-        raise SonoCutError("--jobs must be at least 1.")
-    pool, source = _pool(jobs), iter(items)
-    waiting: deque[tuple[Item, Future[Answer] | None]] = deque()
-
-    def submit(item: Item) -> Future[Answer] | None:
-        try:
-            return pool.submit(work, item)
-        except BrokenProcessPool:
-            return None
-
+    workers = worker_count(jobs)
+    pool = _new_pool(workers)
+    unstarted = iter(items)
+    waiting: deque[tuple[Item, Future[Answer]]] = deque()
     try:
         while True:
-            waiting.extend(
-                (item, submit(item)) for _, item in zip(range(4 * jobs - len(waiting)), source, strict=False)
-            )
+            room = _WAITING_PER_WORKER * workers - len(waiting)
+            for item in itertools.islice(unstarted, room):
+                waiting.append((item, _submit(pool, work, item)))
             if not waiting:
                 return
+
             item, future = waiting.popleft()
-            if future and not isinstance(future.exception(), BrokenProcessPool):
+            if not _has_crashed(future):
                 yield future.result()
                 continue
+
+            # Any of the items in flight may have been the cause, so this one is tried again by itself.
             pool.shutdown()
-            with _pool(1) as alone:  # any of the items in flight may have been the cause
-                again = alone.submit(work, item)
-                yield crashed(item) if isinstance(again.exception(), BrokenProcessPool) else again.result()
-            pool = _pool(jobs)
-            waiting = deque((item, submit(item)) for item, _ in waiting)
+            with _new_pool(1) as alone:
+                second_try = _submit(alone, work, item)
+                yield crashed(item) if _has_crashed(second_try) else second_try.result()
+            pool = _new_pool(workers)
+            waiting = deque((item, _submit(pool, work, item)) for item, _ in waiting)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submit(pool: ProcessPoolExecutor, work: Callable[[Item], Answer], item: Item) -> Future[Answer]:
+    """The item's future. In a pool that is broken already, it has crashed like the others."""
+    try:
+        return pool.submit(work, item)
+    except BrokenProcessPool as error:
+        future: Future[Answer] = Future()
+        future.set_exception(error)
+        return future
+
+
+def _has_crashed(future: Future[Answer]) -> bool:
+    return isinstance(future.exception(), BrokenProcessPool)
+
+
+def _new_pool(workers: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+
+
+def _start_worker() -> None:
+    # The main process answers Ctrl+C.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    # A worker has one core. The first limit reaches the libraries loaded so far, and the second those to come.
+    threadpool_limits(1)
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+
+
+def _leave_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(1)
