@@ -1,38 +1,55 @@
 """`sonocut demo`."""
 
 import argparse
+from collections.abc import Callable
+from pathlib import Path
 
-from PIL import Image
+import PIL.Image
 
 from sonocut import phantoms
-from sonocut.calibration import Calibration
+from sonocut.cli.outputs import write_overlay
+from sonocut.cli.status import Status
+from sonocut.cli.translate.positions import typed_box
+from sonocut.crop.box import Box
+from sonocut.kinds import Method, Organ
 from sonocut.measurement import measure
+from sonocut.methods.table import abilities
 from sonocut.metrics import compare
-from sonocut.segment import SEGMENTERS
-from sonocut.settings import METHODS
-from sonocut.summary import Summary
+from sonocut.model.image import Image
+from sonocut.model.lesion import KnownSize, Lesion
+from sonocut.model.view import View
+from sonocut.phantoms import Phantom
+from sonocut.prompt import Prompt
+from sonocut.read.scan import Scan
+from sonocut.workflow.assessing import assess_view
+from sonocut.workflow.outlining import Recipe, outline
 from sonocut.write.atomic import together
-from sonocut.write.picture import draw_picture
+
+_PHANTOMS: dict[Organ, Callable[[], Phantom]] = {Organ.FIBROID: phantoms.fibroid, Organ.NODULE: phantoms.neck}
 
 
-def run(options: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> Status:
     """Outline a fibroid and a nodule with every method, and write the phantoms and the overlays."""
+    folder = Path(arguments.output)
     with together() as scratch:
-        for organ, scan in (("fibroid", phantoms.fibroid()), ("nodule", phantoms.neck())):
-            Image.fromarray(scan.image).save(scratch(options.output / f"{organ}.png"))
-            print(f"{organ}.png: --box", *(scan.box[index] for index in (1, 0, 3, 2)), "--spacing", scan.spacing[0])
-            area = measure(scan.mask, scan.spacing).area_mm2
-            for method in METHODS:
-                known = {"expected_area": area} if (organ, method) == ("fibroid", "paper") else {}
-                result = SEGMENTERS[organ](scan.image, scan.box, method=method, spacing=scan.spacing, **known)
-                sizes = measure(result.mask, scan.spacing)
-                summary = Summary(
-                    organ, scan.image, result.mask, Calibration(scan.spacing), sizes, method, result.settings
-                )
-                draw_picture(summary).save(scratch(options.output / f"{organ}-{method}.png"))
-                print(
-                    f"  {method:8} IoU {compare(result.mask, scan.mask).iou:.3f}, largest diameter "
-                    f"{sizes.max_diameter_mm:.1f} mm"
-                )
-    print(f"Wrote the pictures to {options.output}")
-    return 0
+        for organ, make in _PHANTOMS.items():
+            phantom = make()
+            PIL.Image.fromarray(phantom.image).save(scratch(folder / f"{organ}.png"))
+            print(f"{organ}.png: --box", *typed_box(Box(phantom.box)), "--spacing", phantom.spacing[0])
+            for method in Method:
+                _show(phantom, organ, method, scratch(folder / f"{organ}-{method}.png"))
+    print(f"Wrote the pictures to {folder}")
+    return Status.DONE
+
+
+def _show(phantom: Phantom, organ: Organ, method: Method, picture: Path) -> None:
+    image = Image("Phantom", Scan.from_array(phantom.image, phantom.spacing))
+    true_area = measure(phantom.mask, phantom.spacing).area_mm2
+    known_size = KnownSize(area=true_area if abilities(organ, method).needs_area else None)
+    found = outline(image, 0, Prompt(box=Box(phantom.box)), Recipe(organ, method, known_size=known_size))
+
+    view = View.of(image, 0, found)
+    findings = assess_view(Lesion("Phantom", organ, (view,)), view)
+    write_overlay(picture, findings)
+    iou = compare(found.mask, phantom.mask).iou
+    print(f"  {method:8} IoU {iou:.3f}, largest diameter {findings.measurements.max_diameter_mm:.1f} mm")

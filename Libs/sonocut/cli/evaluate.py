@@ -5,106 +5,154 @@ import dataclasses
 import functools
 import json
 import math
-import sys
-import time
-from typing import Any
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from sonocut.cli.pool import in_parallel
-from sonocut.cli.rows import chosen_cases, count_cases, job_of
-from sonocut.errors import NoOutlineError, SonoCutError
-from sonocut.metrics import Agreement, compare
-from sonocut.phantoms.shapes import MARGINS
+from sonocut.cli.options import TableOptions, group_of
+from sonocut.cli.outputs import warn
+from sonocut.cli.pool import CRASHED, in_parallel
+from sonocut.cli.scoring import Score, Trial, score
+from sonocut.cli.status import Status
+from sonocut.cli.translate.rows import CALIPERS, chosen_cases, count_cases
+from sonocut.errors import SonoCutError
+from sonocut.kinds import Method
 from sonocut.read.cases import Case
-from sonocut.read.masks import read_mask
+from sonocut.settings import DEFAULT_METHOD
 from sonocut.write.atomic import check_outputs, together
-from sonocut.write.table import write_table
+from sonocut.write.table import write_facts
 
-Trial = tuple[Case, str, str]
-"""A case, a method and a box column."""
-_METRICS = [entry.name for entry in dataclasses.fields(Agreement)]
+_USUAL_COLUMNS = ("snug", "loose", "wide", CALIPERS)
+_OWN_BOX = "box"
+_ALL_SETS = "all"
+_TITLES = ("method", "boxes", "set", "cases", "no result", "IoU", "Dice", "HD", "NormHD")
+_CELL_WIDTH = 10
 
 
-def _row(trial: Trial, error: str = "Its process crashed; the file may be damaged.") -> dict[str, Any]:
-    case, method, boxes = trial
-    names = {"case": case.name, "set": case.cells.get("set", ""), "method": method, "boxes": boxes or "box"}
-    return names | {
-        "iou": 0.0,
-        "dice": 0.0,
-        "hd": math.nan,
-        "norm_hd": math.nan,
-        "seconds": math.nan,
-        "error": error,
-        "bad_input": True,
+@dataclass(frozen=True)
+class Means:
+    """One line of the summary. A mean of no values is None."""
+
+    method: str
+    boxes: str
+    set: str
+    cases: int
+    no_result: int
+    iou: float | None
+    dice: float | None
+    hd: float | None
+    norm_hd: float | None
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    """Print the mean metrics. A case without a result counts as 0 in IoU and Dice."""
+    table = group_of(TableOptions, arguments)
+    methods = [Method(name) for name in arguments.methods or [DEFAULT_METHOD]]
+    output: Path | None = arguments.output
+    row_count = count_cases(table)
+    check_outputs([output], [table.cases])
+
+    case_count = sum(1 for _ in _labelled_cases(table))
+    if not case_count:
+        raise SonoCutError(f"No row of the table {table.cases} has a mask: they all failed in their batch.")
+    first_case = next(_labelled_cases(table))
+    columns = _prompt_columns(first_case, table, arguments.boxes or [])
+    trials = (
+        Trial(case, method, column) for case in _labelled_cases(table) for method in methods for column in columns
+    )
+    stream = in_parallel(functools.partial(score, table), trials, table.jobs, _crashed)
+    scores = list(tqdm(stream, total=case_count * len(methods) * len(columns), unit="case", disable=None))
+
+    if output is not None:
+        with together() as scratch:
+            write_facts(scratch(output), [_row(each, table) for each in scores])
+    summary = _summarise(scores, table)
+    if arguments.json:
+        print(json.dumps([dataclasses.asdict(means) for means in summary]))
+    else:
+        _print_summary(summary)
+
+    if case_count < row_count:
+        warn([f"Rows that failed in their batch, and are left out: {row_count - case_count}"])
+    if CALIPERS in columns and CALIPERS not in first_case.cells:
+        warn(["The table has no calipers, so they lie on each reference's own diameters. A user's will score lower."])
+    failures = sorted(f"Failed: {each.trial.case.name}: {each.error}" for each in scores if each.is_bad_input)
+    warn(failures)
+    return Status.PARTLY_DONE if failures else Status.DONE
+
+
+def _labelled_cases(table: TableOptions) -> Iterator[Case]:
+    return (case for case in chosen_cases(table) if not case.has_failed)
+
+
+def _prompt_columns(case: Case, table: TableOptions, boxes: Sequence[str]) -> list[str]:
+    """The columns whose prompts are scored: those that the user named, the table's own box, or the usual ones."""
+    named = list(boxes)
+    for column in ("mask", *named, table.masks):
+        if column and column not in case.cells:
+            raise SonoCutError(f"The table {table.cases} has no {column} column.")
+    if table.masks:
+        return [""]
+    if named or table.calipers:
+        return [*named, CALIPERS] if table.calipers else named
+    if "x0" in case.cells or "box" in case.cells:
+        return [""]
+    return [column for column in _USUAL_COLUMNS if column in case.cells] or [""]
+
+
+def _crashed(trial: Trial) -> Score:
+    return Score(trial, error=CRASHED, is_bad_input=True)
+
+
+def _prompt_name(trial: Trial, table: TableOptions) -> str:
+    return trial.column or table.masks or _OWN_BOX
+
+
+def _row(each: Score, table: TableOptions) -> dict[str, object]:
+    trial = each.trial
+    return {
+        "case": trial.case.name,
+        "set": trial.case.written("set"),
+        "method": trial.method,
+        "boxes": _prompt_name(trial, table),
+        **dataclasses.asdict(each.agreement),
+        "seconds": each.seconds,
+        "error": each.error,
+        "bad_input": each.is_bad_input,
     }
 
 
-def _score(options: argparse.Namespace, trial: Trial) -> dict[str, Any]:
-    case, method, boxes = trial
-    try:
-        job, chosen = job_of(case, method, boxes, options)
-        reference = read_mask(case.path("mask"), job.image.shape[: len(job.box) // 2], job.frame)
-        if method == "paper" and job.organ == "fibroid":  # Xu's known size, where the table gives none
-            section = np.max(reference.sum((-2, -1))) * math.prod((job.calibration.spacing or (1, 1))[-2:])
-            chosen.setdefault("expected_area", float(section))
-        start = time.perf_counter()
-        mask = job.segment(**chosen).mask
-        return (
-            _row(trial, "")
-            | {"seconds": time.perf_counter() - start, "bad_input": False}
-            | dataclasses.asdict(compare(mask, reference))
-        )
-    except SonoCutError as error:
-        return _row(trial, str(error)) | {"bad_input": not isinstance(error, NoOutlineError)}
+def _mean(values: Sequence[float]) -> float | None:
+    known = [value for value in values if not math.isnan(value)]
+    return statistics.fmean(known) if known else None
 
 
-def _summarise(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    groups: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
-    for row in rows:
-        for name in {"all", row["set"] or "all"}:
-            groups.setdefault((row["method"], row["boxes"], name), []).append(row)
+def _summarise(scores: Sequence[Score], table: TableOptions) -> list[Means]:
+    """The means of each method and prompt, over all cases and over each set."""
+    groups: defaultdict[tuple[str, str, str], list[Score]] = defaultdict(list)
+    for each in scores:
+        own_set = each.trial.case.written("set") or _ALL_SETS
+        for set_name in {_ALL_SETS, own_set}:
+            groups[str(each.trial.method), _prompt_name(each.trial, table), set_name].append(each)
+
     summary = []
-    for (method, boxes, name), members in sorted(groups.items()):
-        known = {metric: [row[metric] for row in members if not math.isnan(row[metric])] for metric in _METRICS}
-        counts = {"cases": len(members), "no_result": sum(bool(row["error"]) for row in members)}
-        means = {metric: float(np.mean(values)) if values else None for metric, values in known.items()}
-        summary.append({"method": method, "boxes": boxes, "set": name} | counts | means)
+    for names, members in sorted(groups.items()):
+        metrics = zip(*(dataclasses.astuple(each.agreement) for each in members), strict=True)
+        no_result = sum(bool(each.error) for each in members)
+        summary.append(Means(*names, len(members), no_result, *map(_mean, metrics)))
     return summary
 
 
-def run(options: argparse.Namespace) -> int:
-    """Print the mean metrics. A case without a result counts as 0 in IoU and Dice."""
-    count = count_cases(options)
-    check_outputs([options.output], [options.cases])
-    columns = next(chosen_cases(options)).cells
-    has_own = "x0" in columns or "box" in columns
-    boxes = options.boxes or [name for name in MARGINS if name in columns and not has_own] or [""]
-    for name in {"mask", *filter(None, boxes)} - columns.keys():
-        raise SonoCutError(f"The table {options.cases} has no {name} column.")
-    trials = ((case, method, column) for case in chosen_cases(options) for method in options.method for column in boxes)
-    scores = in_parallel(functools.partial(_score, options), trials, options.jobs, _row)
-    rows = list(tqdm(scores, total=count * len(options.method) * len(boxes), unit="case", disable=None))
-    if options.output:
-        with together() as scratch:
-            write_table(scratch(options.output), list(rows[0]), (row.values() for row in rows))
-    summary = _summarise(rows)
-    if options.json:
-        print(json.dumps(summary))
-    else:
-        for values in (
-            ["method", "boxes", "set", "cases", "no result", "IoU", "Dice", "HD", "NormHD"],
-            *(line.values() for line in summary),
-        ):
-            print(
-                "".join(
-                    f"{value:>10.3f}" if isinstance(value, float) else f"{'-' if value is None else value:>10}"
-                    for value in values
-                )
-            )
-        print("IoU (Xu's SI) and Dice count a case without a result as 0. HD (pixels) and NormHD leave it out.")
-    bad = {f"Failed: {row['case']}: {row['error']}" for row in rows if row["bad_input"]}
-    for line in sorted(bad):
-        print(line, file=sys.stderr)
-    return 1 if bad else 0
+def _cell(value: object) -> str:
+    text = f"{value:.3f}" if isinstance(value, float) else "-" if value is None else str(value)
+    return f" {text}".rjust(_CELL_WIDTH)
+
+
+def _print_summary(summary: Sequence[Means]) -> None:
+    for values in (_TITLES, *map(dataclasses.astuple, summary)):
+        print("".join(map(_cell, values)))
+    print("IoU (Xu's SI) and Dice count a case without a result as 0. HD (pixels) and NormHD leave it out.")

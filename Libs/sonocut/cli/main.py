@@ -1,34 +1,64 @@
 """Runs a subcommand, and turns a user's error into one line."""
 
+import contextlib
 import gc
 import importlib
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
 from sonocut.cli.parser import build_parser
+from sonocut.cli.status import Status
 from sonocut.errors import SonoCutError
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 0, 1 if a batch has failed cases, 2 for bad input, 130 if interrupted."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console or pipe may lack "²" or a file name's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
-    options = build_parser().parse_args(arguments)
-    logging.getLogger("sonocut").setLevel(logging.ERROR)  # the commands say these things themselves
+def main(words: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit `Status`."""
     try:
-        return int(importlib.import_module(f"sonocut.cli.{options.module}").run(options))
+        return _run(words)
     except SonoCutError as error:
-        print(f"sonocut: {error}", file=sys.stderr)
-        return 2
+        _complain(str(error))
+    except OSError as error:
+        # Files are read and written where the error can be named, so this is nearly always the standard output.
+        _complain(f"{error.filename or 'The output'} cannot be read or written: {error.strerror or error}.")
+    except MemoryError:
+        _complain("There is not enough memory for this input.")
     except KeyboardInterrupt:
-        print("sonocut: Cancelled; no file is half-written.", file=sys.stderr)
-        return 130
+        _complain("Cancelled; no file is half-written.")
+        return Status.INTERRUPTED
+    return Status.REFUSED
+
+
+def _run(words: Sequence[str] | None) -> Status:
+    if sys.stdout is None:
+        raise SonoCutError("The standard output is closed, so the results could not be shown.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console or a pipe may lack "²", or the letters of a file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # The subcommands say these things themselves.
+    logging.getLogger("sonocut").setLevel(logging.ERROR)
+    try:
+        arguments = build_parser().parse_args(words)
+        subcommand = importlib.import_module(f"sonocut.cli.{arguments.module}")
+        return Status(subcommand.run(arguments))
+    finally:
+        # A full disk or a closed pipe shows only now.
+        sys.stdout.flush()
+
+
+def _complain(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"sonocut: {message}", file=sys.stderr)
 
 
 def console() -> int:
     """`main` for a process that ends with it."""
     status = main()
-    gc.freeze()  # spares the exit a collection over every imported object, a tenth of a short run
+    if status == Status.REFUSED and sys.stdout is not None:
+        # Python would try again to write what a full disk refused, and print its own error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # This spares the exit a collection over every imported object, a tenth of a short run.
+    gc.freeze()
     return status

@@ -1,152 +1,151 @@
 """`sonocut fibroid` and `sonocut nodule`."""
 
 import argparse
+import dataclasses
 import json
-import math
-import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sonocut.calibration import from_line
-from sonocut.cli.job import Job
-from sonocut.cli.parser import given_settings
-from sonocut.cli.planning import array_points, plan_facts, with_plans
+from sonocut.cli import outputs
+from sonocut.cli.options import (
+    ImageOptions,
+    LesionOptions,
+    MarkOptions,
+    OutputOptions,
+    PromptOptions,
+    ProtocolOptions,
+    given_settings,
+    group_of,
+)
+from sonocut.cli.status import Status
+from sonocut.cli.translate.lesions import lesion_of, no_protocol, protocol_of, recipe_of
+from sonocut.cli.translate.marks import with_marks
+from sonocut.cli.translate.views import Outlined, Target, outline_target, target_of
 from sonocut.errors import SonoCutError
-from sonocut.measurement import measure
-from sonocut.read.files import read_scan
-from sonocut.read.roi import read_roi
-from sonocut.segment import SEGMENTERS
+from sonocut.kinds import Method, Plane
+from sonocut.model.exam import Exam
+from sonocut.organs import ORGANS
+from sonocut.plain import to_plain
+from sonocut.plan.features import Worksheet
 from sonocut.settings import resolve
-from sonocut.summary import Summary
-from sonocut.terms import TERMS
-from sonocut.write.atomic import check_outputs, together
-from sonocut.write.report import report_html
-from sonocut.write.seg_nrrd import write_seg_nrrd
-from sonocut.write.table import write_spots, write_table
-from sonocut.write.text import with_unit
+from sonocut.workflow.assessing import assess_exam
+from sonocut.workflow.findings import LesionFindings
+from sonocut.workflow.outlining import Recipe
+from sonocut.write.facts import frame_facts, view_facts
 
 
-def _check_files(options: argparse.Namespace) -> None:
-    stem = options.output.name.removesuffix(".nrrd").removesuffix(".seg")
-    options.overlay = options.overlay or options.output.parent / f"{stem}.overlay.png"
-    outputs = (
-        getattr(options, name) for name in ("output", "overlay", "csv", "report", "dicom_seg", "spots", "treatment")
+@dataclass(frozen=True)
+class OutlineOptions:
+    """All that the two subcommands take."""
+
+    image: ImageOptions
+    prompt: PromptOptions
+    marks: MarkOptions
+    lesion: LesionOptions
+    worksheet: Worksheet
+    protocol: ProtocolOptions
+    output: OutputOptions
+    method: Method
+    settings: dict[str, Any]
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """Every file that is read."""
+        weights = Path(self.settings["weights"]) if self.settings.get("weights") else None
+        masks = [self.prompt.mask, self.marks.trachea, *self.marks.avoid, self.marks.non_perfused]
+        return [self.image.file, self.prompt.roi, *masks, self.protocol.protocol, weights]
+
+
+def _options_of(arguments: argparse.Namespace) -> OutlineOptions:
+    lesion, marks = group_of(LesionOptions, arguments), group_of(MarkOptions, arguments)
+    worksheet = group_of(Worksheet, arguments)
+    if lesion.plane is Plane.TRANSVERSE:
+        worksheet = dataclasses.replace(worksheet, shape=None)
+    return OutlineOptions(
+        image=group_of(ImageOptions, arguments),
+        prompt=group_of(PromptOptions, arguments),
+        marks=marks,
+        lesion=dataclasses.replace(lesion, biopsy=lesion.biopsy or marks.asks_for_a_plan),
+        worksheet=worksheet,
+        protocol=group_of(ProtocolOptions, arguments),
+        output=outputs.with_default_overlay(group_of(OutputOptions, arguments)),
+        method=Method(arguments.method),
+        settings=given_settings(arguments),
     )
-    check_outputs(
-        outputs, [options.file, options.roi, options.trachea, *options.avoid, options.weights and Path(options.weights)]
-    )
-    for path in filter(None, (options.output, options.treatment)):
-        if path.suffix != ".nrrd":
-            raise SonoCutError(f"The output {path} must end in .seg.nrrd, which Slicer opens as a segmentation.")
 
 
-def _job(options: argparse.Namespace) -> Job:
-    if options.box and len(options.box) not in (4, 6):
-        raise SonoCutError("--box takes X0 Y0 X1 Y1, or X0 Y0 Z0 X1 Y1 Z1 for a volume.")
-    scan = read_scan(options.file)
-    frame = 0 if options.track and options.frame is None else options.frame
-    if options.roi:
-        box = read_roi(options.roi, scan, frame is not None)
+def run(arguments: argparse.Namespace) -> Status:
+    """Outline, measure, plan and write. Nothing is written unless everything succeeds."""
+    options = _options_of(arguments)
+    resolve(options.lesion.organ, options.method, options.settings)
+    outputs.check_paths(options.output, options.inputs)
+    protocol = protocol_of(options.protocol)
+    if protocol is None and _asks_for_hifu(options):
+        raise no_protocol()
+
+    target = target_of(options.image, options.prompt)
+    outputs.check_source(options.output, target.image.scan)
+    outlined = _outline(target, recipe_of(options.lesion, options.method, options.settings))
+    view = with_marks(outlined.view, target.frame, options.marks, names_files=True)
+    view = dataclasses.replace(view, plane=options.lesion.plane)
+    lesion = lesion_of(options.lesion, [view], options.worksheet, protocol)
+
+    findings = assess_exam(Exam((lesion,), options.output.title))
+    (lesion_findings,) = findings.lesions
+    (view_findings,) = lesion_findings.views
+    if view_findings.plan_problem or lesion_findings.tirads_problem:
+        raise SonoCutError(view_findings.plan_problem or lesion_findings.tirads_problem)
+    notes = outputs.write_outputs(options.output, findings)
+
+    if options.output.json:
+        _print_json(lesion_findings, outlined.lost if target.is_followed else None)
     else:
-        box = tuple(array_points(options.box, len(options.box) // 2, "--box").ravel().tolist())
-    spacing = options.spacing[::-1] if options.spacing else None
-    if options.scale_line:
-        if len(box) == 6:
-            raise SonoCutError("A line cannot give the distance between slices. Calibrate a volume with --spacing.")
-        proportions = np.array([scan.scale.pixel_aspect, 1])
-        ends = array_points(options.scale_line[:4], 2, "--scale-line") * proportions
-        spacing = from_line(math.dist(*ends), options.scale_line[4], proportions.tolist())
-    if options.dicom_seg and not scan.is_dicom:
-        raise SonoCutError("A DICOM SEG needs a DICOM source to refer to.")
-    return Job(scan, options.organ, box, frame, spacing)
+        _print_text(lesion_findings, target.is_followed, options.output)
+    plan_notes = view_findings.plan.notes if view_findings.plan else ()
+    outputs.warn([*outputs.cautions_of(view_findings), *plan_notes, outlined.lost, *notes])
+    return Status.DONE
 
 
-def _segment_options(options: argparse.Namespace, job: Job) -> dict[str, Any]:
-    chosen = {"method": options.method, **given_settings(options)}
-    for side in ("inside", "outside"):
-        chosen[side] = [
-            point for typed in getattr(options, side) for point in array_points(typed, len(job.box) // 2, f"--{side}")
-        ]
-    if options.known_size:
-        from sonocut.plan.hifu import known_area
-
-        chosen["expected_area"] = known_area(options.known_size, job.calibration.spacing)
-    elif options.expected_area:
-        chosen["expected_area"] = options.expected_area
-    return chosen
+def _asks_for_hifu(options: OutlineOptions) -> bool:
+    files = (options.output.spots, options.output.treatment, options.output.save_protocol)
+    return ORGANS[options.lesion.organ].has_hifu_plan and (options.marks.asks_for_a_plan or any(files))
 
 
-def _follow(job: Job, chosen: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+def _outline(target: Target, recipe: Recipe) -> Outlined:
+    """Outline, with a bar on a terminal while a cine is followed."""
+    if not target.is_followed:
+        return outline_target(target, recipe)
     from tqdm import tqdm
 
-    from sonocut.tracking import track_both_ways
+    frame_count = target.image.scan.shape[0]
+    with tqdm(total=frame_count, unit="frame", disable=None) as bar:
 
-    frames, spacing = job.scan.pixels, job.calibration.spacing
-    whole, rows, lost = np.zeros(frames.shape[:3], bool), [], list[str]()
-    results = track_both_ways(frames, job.frame or 0, job.box, SEGMENTERS[job.organ], lost, spacing=spacing, **chosen)
-    for index, result in tqdm(results, total=len(frames), unit="frame", disable=None):
-        whole[index] = result.mask
-        sizes = measure(result.mask, spacing, frames[index]).figures()
-        rows.append(
-            {"frame": index, **sizes, "needs_review": result.needs_review, "review_reason": result.review_reason}
-        )
-    return whole, {"frames": sorted(rows, key=lambda row: row["frame"]), "lost": " ".join(lost)}
+        def show(share: float) -> None:
+            bar.update(round(share * frame_count) - bar.n)
+
+        return outline_target(target, recipe, show)
 
 
-def _write_extras(
-    options: argparse.Namespace, job: Job, summary: Summary, rows: list[dict[str, Any]], scratch: Callable[[Path], Path]
-) -> None:
-    if options.csv:
-        write_table(scratch(options.csv), list(rows[0]), (row.values() for row in rows))
-    if options.report:
-        scratch(options.report).write_text(report_html(summary), "utf-8")
-    if options.dicom_seg:
-        from sonocut.write.dicom_seg import write_dicom_seg
-
-        write_dicom_seg(
-            scratch(options.dicom_seg), summary.mask, options.file, job.frame or 0, TERMS[job.organ], summary.method
-        )
-    if summary.hifu and options.spots:
-        spots = summary.hifu.spots
-        indices = spots if spots.shape[1] == 3 else np.insert(spots, 0, job.frame or 0, 1)
-        write_spots(scratch(options.spots), indices, summary.calibration, job.scan.to_lps[:3, [2, 1, 0, 3]], "LPS")
-    if summary.hifu and options.treatment:
-        write_seg_nrrd(
-            scratch(options.treatment), job.on_whole_grid(summary.hifu.treatment), job.scan.to_lps, TERMS["treatment"]
-        )
+def _print_json(findings: LesionFindings, lost: str | None) -> None:
+    (view,) = findings.views
+    facts = view_facts(view)
+    if findings.tirads is not None:
+        facts["tirads"] = to_plain(findings.tirads)
+    if lost is not None:
+        facts |= {"frames": frame_facts(view), "lost": lost}
+    print(json.dumps(facts))
 
 
-def run(options: argparse.Namespace) -> int:
-    """Outline, measure, plan and write. Nothing is written unless everything succeeds."""
-    resolve(options.organ, options.method, given_settings(options))
-    _check_files(options)
-    job = _job(options)
-    chosen = _segment_options(options, job)
-    summary = with_plans(options, job, job.summarise(job.segment(**chosen)))
-    whole, tracked = _follow(job, chosen) if options.track else (None, {})
-    with together() as scratch:
-        job.write(summary, scratch(options.output), scratch(options.overlay), whole)
-        _write_extras(options, job, summary, tracked.get("frames") or [summary.facts()], scratch)
-
-    if options.json:
-        print(json.dumps(summary.facts() | plan_facts(summary) | tracked))
-    else:
-        for label, value, unit in (*summary.measurements.rows(), *summary.plan_rows()):
-            print(f"{label}: {with_unit(value, unit)}")
-        if tracked:
-            print(f"Followed through {len(tracked['frames'])} of {len(job.scan.pixels)} frames.")
-        print(f"Wrote {options.output} and {options.overlay}")
-    if summary.calibration.reason:
+def _print_text(findings: LesionFindings, is_followed: bool, output: OutputOptions) -> None:
+    (view_findings,) = findings.views
+    outputs.print_rows(view_findings.rows())
+    if findings.tirads is not None:
+        outputs.print_rows(findings.tirads.rows())
+    if is_followed:
+        view = view_findings.view
         print(
-            f"The image is uncalibrated, so sizes are in pixels: {summary.calibration.reason}. "
-            "Give --spacing or --scale-line for millimetres.",
-            file=sys.stderr,
+            f"Followed through {len(view.outlines)} of {view.image.scan.shape[0]} frames, "
+            f"and measured on frame {view.frame}, where it is largest."
         )
-    if summary.review_reason:
-        print(f"Needs review: {summary.review_reason}", file=sys.stderr)
-    if tracked.get("lost"):
-        print(tracked["lost"], file=sys.stderr)
-    return 0
+    print(f"Wrote {output.output} and {output.overlay}")

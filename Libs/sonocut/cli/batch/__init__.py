@@ -1,0 +1,1 @@
+"""`sonocut batch`: `command` runs a table, `case` does one row, `record` remembers it, `results` is the table out."""

@@ -1,0 +1,108 @@
+"""`sonocut batch`."""
+
+import argparse
+import functools
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sonocut.cli.batch.case import do_case
+from sonocut.cli.batch.record import FOLDERS, stem_of
+from sonocut.cli.batch.results import Outcome, Results, Task
+from sonocut.cli.options import BatchOptions, TableOptions, group_of
+from sonocut.cli.pool import CRASHED, in_parallel
+from sonocut.cli.status import Status
+from sonocut.cli.translate.rows import chosen_cases, count_cases
+from sonocut.kinds import Method
+from sonocut.read.cases import Case
+from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together
+from sonocut.write.digest import digest_of
+from sonocut.write.table import write_table
+
+RESULTS_FILE = "results.csv"
+
+_LESION_COLUMNS = ("image", "frame", "x0", "y0", "z0", "x1", "y1", "z1", "box", "calipers", "method")
+_SECONDS_BETWEEN_BARS = {True: 0.2, False: 10}
+"""On a terminal, and in a log."""
+
+
+def _options_of(arguments: argparse.Namespace) -> BatchOptions:
+    table = group_of(TableOptions, arguments)
+    weights = Path(table.settings.get("weights", ""))
+    return BatchOptions(
+        table=table,
+        output=arguments.output or table.cases.with_name(f"{table.cases.stem}-results"),
+        method=Method(arguments.method),
+        boxes=arguments.boxes or "",
+        weights_digest=digest_of(weights) if weights.is_file() else "",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    """Outline every case, and write one table of them all."""
+    options = _options_of(arguments)
+    count = count_cases(options.table)
+    results_file = options.output / RESULTS_FILE
+    check_outputs([results_file], [options.table.cases])
+    _remove_scratch(options.output)
+
+    results = Results(next(chosen_cases(options.table)).header, options)
+    outcomes = in_parallel(functools.partial(do_case, options), _tasks(options), options.table.jobs, _crashed)
+    failed_count = edited_count = 0
+
+    def rows() -> Iterator[list[object]]:
+        nonlocal failed_count, edited_count
+        interval = _SECONDS_BETWEEN_BARS[sys.stderr.isatty()]
+        for outcome in tqdm(outcomes, total=count, unit="case", mininterval=interval):
+            case = outcome.task.case
+            if outcome.record is None:
+                failed_count += 1
+                tqdm.write(f"Failed: {case.name} (line {case.line}): {outcome.error}", sys.stderr)
+            elif outcome.record.facts["edited"]:
+                edited_count += 1
+            yield results.row(outcome)
+
+    with together() as scratch:
+        write_table(scratch(results_file), results.header, rows())
+    print(f"{count - failed_count} of {count} cases outlined, {failed_count} failed. Wrote {results_file}")
+    if edited_count:
+        print(f"Masks that were edited, and are measured as they now are: {edited_count}")
+    return Status.PARTLY_DONE if failed_count else Status.DONE
+
+
+def _tasks(options: BatchOptions) -> Iterator[Task]:
+    """Each row with the name of its files.
+
+    That name depends only on which lesion the row means, so an edited mask stays with its row when other cells, the
+    options or the order of the rows change.
+    """
+    seen: Counter[str] = Counter()
+    for case in chosen_cases(options.table):
+        lesion = _lesion_cells(case, options)
+        stem = stem_of(case.name, case.name, lesion)
+        seen[stem] += 1
+        yield Task(case, stem if seen[stem] == 1 else f"{stem}-{seen[stem]}")
+
+
+def _lesion_cells(case: Case, options: BatchOptions) -> list[str]:
+    cells = [case.written(column) for column in (*_LESION_COLUMNS, options.boxes, options.table.masks) if column]
+    has_prompt = any(case.written(column) for column in ("x0", "box", "calipers")) or options.boxes
+    return cells if has_prompt else [*cells, case.written("mask"), case.written("segment")]
+
+
+def _crashed(task: Task) -> Outcome:
+    return Outcome(task, error=CRASHED)
+
+
+def _remove_scratch(output: Path) -> None:
+    """Remove what a run that was killed has left half-written."""
+    for folder in (output, *(output / name for name in FOLDERS)):
+        for leftover in folder.glob(f"{SCRATCH_PREFIX}*"):
+            if leftover.is_dir():
+                shutil.rmtree(leftover, ignore_errors=True)
+            else:
+                leftover.unlink(missing_ok=True)

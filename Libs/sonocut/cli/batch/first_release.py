@@ -1,0 +1,57 @@
+"""Takes over the cases of a folder that release 0.1 began.
+
+Its files are named by a digest of the whole row, and its records do not say what was written. So its masks are never
+overwritten: they are measured as they are, and a case that has to be redone gets new files.
+"""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonocut.cli.batch.record import mask_name, read_plain, record_name, stamp_of, stem_of
+from sonocut.cli.options import BatchOptions
+from sonocut.read.cases import Case
+from sonocut.workflow.findings import ViewFindings
+
+_SAME_BRIGHTNESS = 0.01
+
+
+@dataclass(frozen=True)
+class OldCase:
+    """A case as 0.1 left it."""
+
+    stem: str
+    facts: dict[str, Any]
+    """Its record, which is empty if that was lost."""
+    was_saved_later: bool
+    """The mask's file is newer than the record, which 0.1 wrote last."""
+
+    def has_other_size(self, mask: np.ndarray) -> bool:
+        """Whether a mask is surely not the one that 0.1 wrote."""
+        return np.count_nonzero(mask) != (self.facts.get("area_px") or self.facts.get("volume_px"))
+
+    def is_of_another_image(self, image: Path, findings: ViewFindings) -> bool:
+        """Whether the image was replaced since. A copy has another time, but the same size and brightness."""
+        _, old_stamp, _ = self.facts.get("version") or (None, [], None)
+        stamp = list(stamp_of(image))
+        if not old_stamp or stamp == old_stamp:
+            return False
+        before, now = self.facts.get("brightness_ratio") or 0, findings.measurements.brightness_ratio or 0
+        return stamp[0] != old_stamp[0] or not math.isclose(before, now, rel_tol=_SAME_BRIGHTNESS)
+
+
+def old_case(case: Case, options: BatchOptions) -> OldCase | None:
+    """What 0.1 made of this row with these options, if anything."""
+    table = options.table
+    if table.tight or table.calipers or table.track or table.masks:
+        return None
+    method = case.text("method").lower() or options.method
+    stem = stem_of(case.name, case.cells, method, table.organ, options.boxes, dict(table.settings))
+    mask, record = options.output / mask_name(stem), options.output / record_name(stem)
+    if not mask.is_file():
+        return None
+    was_saved_later = not record.is_file() or mask.stat().st_mtime_ns > record.stat().st_mtime_ns
+    return OldCase(stem, read_plain(record), was_saved_later)
