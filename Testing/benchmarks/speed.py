@@ -1,10 +1,19 @@
-"""Time and memory, each beside its peer in the same run."""
+"""Each speed target beside its yardstick, in one run.
 
+    python -m Testing.benchmarks.speed --release FOLDER
+
+The folder is a checkout of release 0.1. Without it, or without the peers extra for SAM, those rows say so.
+"""
+
+import argparse
+import dataclasses
+import itertools
+import math
 import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,175 +24,221 @@ from scipy.cluster.vq import kmeans2
 from scipy.sparse.linalg import eigsh
 from skimage.restoration import denoise_bilateral
 from skimage.segmentation import slic
+from threadpoolctl import threadpool_limits
 
-from sonocut import measure, phantoms, plan_biopsy, plan_hifu, segment_fibroid, segment_nodule, track
-from sonocut.calibration import Calibration
-from sonocut.crop.box import slices
-from sonocut.crop.window import resize
-from sonocut.summary import Summary
-from sonocut.write.report import report_html
+from sonocut import measure, phantoms, segment_fibroid, track
+from sonocut.crop.box import Box
+from sonocut.folder.opening import read_exam
+from sonocut.model.exam import Exam
+from sonocut.workflow.assessing import assess_exam
+from sonocut.workflow.exporting import export_exam
+from Testing import exams
 from Testing.benchmarks import peers
 from Testing.benchmarks.common import milliseconds, table
 from Testing.samples import typed
 from Testing.shared import ROOT
 
-_XU_BOX = (68, 82, 291, 337)
-_ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "Libs")}
+_XU_BOX = Box((68, 82, 291, 337))
+_ZHAO_BOX = Box((46, 66, 174, 194))
+_SAM_THREADS = 2
+_CINE_FRAMES = 60
+_VOLUME_SIDE = 256
+_BATCH_FRAMES = 1000
+_DISTINCT_FRAMES = 20
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    what: str
+    ms: float
+    beside: str
+    beside_ms: float
+    most: float | None = None
+    """The target: the longest that it may take, over the yardstick's time."""
+
+    def cells(self):
+        if math.isnan(self.beside_ms):
+            return self.what, f"{self.ms:.1f}", self.beside, "not run", "", self._target(), ""
+        ratio = self.ms / self.beside_ms
+        verdict = "" if self.most is None else "met" if ratio <= self.most else "missed"
+        return (
+            self.what,
+            f"{self.ms:.1f}",
+            self.beside,
+            f"{self.beside_ms:.1f}",
+            _in_words(ratio),
+            self._target(),
+            verdict,
+        )
+
+    def _target(self):
+        return "" if self.most is None else "no slower" if self.most == 1 else _in_words(self.most)
+
+
+def _in_words(ratio):
+    return f"{1 / ratio:.3g} times as fast" if ratio < 1 else f"{ratio:.3g} times as long"
 
 
 def sam_milliseconds(scan):
     """NaN without the peers extra."""
-    return milliseconds(lambda: peers.sam()(scan.image.copy(), scan.box), 3) if peers.sam() else np.nan
+    if peers.sam() is None:
+        return math.nan
+    import torch
+
+    torch.set_num_threads(_SAM_THREADS)
+    return milliseconds(lambda: peers.sam()(scan.image.copy(), scan.box), 3)
 
 
-def _xu_peer(crop):
+def _python(checkout, *words):
+    """What Python prints, with this checkout's SonoCut on its path."""
+    environment = os.environ | {"PYTHONPATH": str(checkout / "Libs")}
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
+
+
+def _probe(job, folder, release, **inputs):
+    """The job's milliseconds now, and in release 0.1."""
+    archive = folder / "inputs.npz"
+    np.savez(archive, release=str(release), **inputs)
+    words = (Path(__file__).with_name("probe.py"), job, archive)
+    return float(_python(ROOT, *words)), float(_python(release, *words)) if release else math.nan
+
+
+def _prompts(frame):
+    """Each way to outline a frame. It is copied each time, so that nothing is reused."""
+    inside = np.argwhere(frame.mask).mean(0)
+    edge = np.argwhere(frame.mask)[0] + (2, 0)
+    prompts = {
+        "Any box": {"box": frame.box},
+        "A tight box": {"box": Box.around(frame.mask), "tight": True},
+        "Calipers": {"calipers": np.concatenate(measure(frame.mask, None).diameters)},
+        "An outline and two points": {"mask": frame.mask, "inside": [inside], "outside": [edge]},
+    }
+    with threadpool_limits(1):
+        return {
+            name: milliseconds(lambda prompt=prompt: segment_fibroid(frame.image.copy(), **prompt), 50)
+            for name, prompt in prompts.items()
+        }
+
+
+def _outlining(volume):
+    frame = phantoms.hifu_frame(7)
+    ours, sam = _prompts(frame), sam_milliseconds(frame)
+    for name, ms in ours.items():
+        yield Row(f"{name}, one thread", ms, "SAM 2.1 tiny, two threads", sam, 1 / 200)
+
+    one_frame = milliseconds(lambda: segment_fibroid(frame.image, frame.box), 50)
+    frames = [np.roll(frame.image, (index // 3, index // 2), (0, 1)) for index in range(_CINE_FRAMES)]
+
+    def follow():
+        assert len(list(track(frames, frame.box, segment_fibroid))) == _CINE_FRAMES
+
+    yield Row("Following a cine, each frame", milliseconds(follow, 3) / _CINE_FRAMES, "one frame", one_frame, 1.2)
+    in_volume = milliseconds(lambda: segment_fibroid(volume.image, volume.box, spacing=volume.spacing), 3)
+    yield Row("A 256³ volume", in_volume, "one frame", one_frame, 60)
+
+
+def _biopsy(volume, folder, release):
+    trachea = np.roll(volume.mask, -_VOLUME_SIDE // 3, (1, 2)) & ~volume.mask
+    inputs = {"image": volume.image, "mask": volume.mask, "spacing": volume.spacing, "trachea": trachea}
+    now, before = _probe("biopsy", folder, release, **inputs)
+    yield Row("A biopsy plan in that volume", now, "release 0.1", before, 1 / 2)
+
+
+def _xu_from_libraries(crop):
+    """The first three of Xu's steps."""
     filtered = denoise_bilateral(crop / 255, 13, 30 / 255, 6)
     slic(filtered, crop.size // 1000, 5 / 255, channel_axis=None)
-    kmeans2(sliding_window_view(crop, (5, 5)).reshape(-1, 25).astype(float), 20, 20, minit="points", rng=0)
+    windows = sliding_window_view(crop, (5, 5)).reshape(-1, 25).astype(float)
+    kmeans2(windows, 20, 20, minit="points", rng=0)
 
 
-def _zhao_peer(crop):
-    grey, index, links = crop.ravel() / 255, np.arange(crop.size).reshape(crop.shape), []
-    for down, across in np.argwhere(np.hypot.outer(*[np.arange(-4, 5)] * 2) < 4.5) - 4:
-        here = index[max(-down, 0) : 128 - max(down, 0), max(-across, 0) : 128 - max(across, 0)].ravel()
-        there = here + down * 128 + across
-        links.append((np.exp(-((grey[here] - grey[there]) ** 2) / 0.09 - (down**2 + across**2) / 12.8**2), here, there))
+def _zhao_from_libraries(crop):
+    """One eigenproblem on a graph of pixels, with a far smaller radius than Zhao's."""
+    side = len(crop)
+    grey, index = crop.ravel() / 255, np.arange(crop.size).reshape(crop.shape)
+    links = []
+    for down, across in itertools.product(range(-4, 5), repeat=2):
+        if math.hypot(down, across) < 4.5:
+            here = index[max(-down, 0) : side - max(down, 0), max(-across, 0) : side - max(across, 0)].ravel()
+            there = here + down * side + across
+            unlikeness = (grey[here] - grey[there]) ** 2 / 0.3**2 + (down**2 + across**2) / (0.1 * side) ** 2
+            links.append((np.exp(-unlikeness), here, there))
     weight, here, there = map(np.concatenate, zip(*links, strict=True))
     scale = np.bincount(here, weight) ** -0.5
-    eigsh(
-        sparse.csr_array((weight * scale[here] * scale[there], (here, there))),
-        8,
-        which="LA",
-        tol=1e-3,
-        v0=np.ones(crop.size),
-    )
+    normalized = sparse.csr_array((weight * scale[here] * scale[there], (here, there)))
+    eigsh(normalized, 8, which="LA", tol=1e-3, v0=np.ones(crop.size))
 
 
-def _process(*arguments):
-    subprocess.run([sys.executable, *map(str, arguments)], env=_ENVIRONMENT, check=True, capture_output=True)
+def _papers(folder, release):
+    papers = (
+        ("xu", "Xu, 223 x 255", phantoms.fibroid(17), _XU_BOX, "bilateral + slic + kmeans2", _xu_from_libraries),
+        ("zhao", "Zhao, 128 x 128", phantoms.nodule(17), _ZHAO_BOX, "pixel graph + eigsh", _zhao_from_libraries),
+    )
+    for job, name, scan, box, yardstick, from_libraries in papers:
+        now, before = _probe(job, folder, release, image=scan.image, mask=scan.mask, box=box)
+        yield Row(name, now, "release 0.1", before, 1)
+        crop = scan.image[box.slices]
+        yield Row(name, now, yardstick, milliseconds(lambda run=from_libraries, crop=crop: run(crop), 5))
 
 
-def _pairs(folder):
-    frame, fibroid, nodule = phantoms.hifu_frame(7), phantoms.fibroid(17), phantoms.nodule(17)
-    yield (
-        "Default method, one frame",
-        milliseconds(lambda: segment_fibroid(frame.image, frame.box), 50),
-        "SAM 2.1 tiny",
-        sam_milliseconds(frame),
-    )
-    ours = milliseconds(
-        lambda: segment_fibroid(fibroid.image, _XU_BOX, method="paper", expected_area=fibroid.mask.sum())
-    )
-    yield (
-        "Xu, 223 x 255",
-        ours,
-        "bilateral + slic + kmeans2",
-        milliseconds(lambda: _xu_peer(fibroid.image[slices(_XU_BOX)]), 5),
-    )
-    square = (46, 66, 174, 194)
-    ours = milliseconds(lambda: segment_nodule(nodule.image, square, method="paper"))
-    yield (
-        "Zhao, 128 x 128",
-        ours,
-        "pixel graph + eigsh",
-        milliseconds(lambda: _zhao_peer(nodule.image[slices(square)]), 5),
-    )
-    whole = resize(frame.image, (768, 1024)).astype(np.uint8)
-    for organ, segment in (("fibroid", segment_fibroid), ("nodule", segment_nodule)):
-        large, small = (
-            milliseconds(lambda box=box, run=segment: run(whole, box, method="ncut"))
-            for box in ((0, 0, 768, 1024), (300, 400, 523, 655))
+def _command_milliseconds(checkout, *words):
+    if checkout is None:
+        return math.nan
+    start = time.perf_counter()
+    _python(checkout, "-m", "sonocut", *words)
+    return 1000 * (time.perf_counter() - start)
+
+
+def _command(folder, release):
+    boxes = []
+    for number in range(_DISTINCT_FRAMES):
+        scan = phantoms.hifu_frame(100 + number) if number % 2 else phantoms.neck(100 + number)
+        Image.fromarray(scan.image).save(folder / f"{number}.png")
+        boxes.append(" ".join(typed(scan.box)))
+    rows = [
+        f"c{case},{case % _DISTINCT_FRAMES}.png,{boxes[case % _DISTINCT_FRAMES]}\n" for case in range(_BATCH_FRAMES)
+    ]
+    (folder / "cases.csv").write_text("case,image,box\n" + "".join(rows))
+
+    words = ("nodule", folder / "0.png", "--box", *boxes[0].split(), "-o", folder / "one.seg.nrrd")
+    pairs = [[_command_milliseconds(checkout, *words) for checkout in (ROOT, release)] for _ in range(7)]
+    now, before = np.median(pairs, 0)
+    yield Row("`sonocut nodule`, whole process", now, "release 0.1", before)
+
+    now = _command_milliseconds(ROOT, "batch", folder / "cases.csv", "-o", folder / "now")
+    before = _command_milliseconds(release, "batch", folder / "cases.csv", "-o", folder / "before")
+    yield Row("`batch` on 1,000 frames", now, "release 0.1", before, 1 / 2)
+
+
+def _exam(folder):
+    def open_and_export(count):
+        lesions = tuple(exams.nodule(f"Nodule {number}", 12 + number % 2 * 9, 11, 19) for number in range(count))
+        saved = folder / f"exam-{count}"
+        export_exam(assess_exam(Exam(lesions)), saved)
+        copies = (folder / f"exam-{count}-{number}" for number in itertools.count())
+        return milliseconds(lambda: export_exam(assess_exam(read_exam(saved)), next(copies)), 5)
+
+    yield Row("Opening and exporting an exam of 20 lesions", open_and_export(20), "one of 2", open_and_export(2), 10)
+
+
+def targets(options):
+    release = options.release and options.release.resolve()
+    volume = phantoms.varied_lesion(31, (_VOLUME_SIDE,) * 3, (120 / _VOLUME_SIDE,) * 3)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        groups = (
+            _outlining(volume),
+            _biopsy(volume, folder, release),
+            _papers(folder, release),
+            _command(folder, release),
+            _exam(folder),
         )
-        yield f"ncut ({organ}), 1024 x 768", large, "itself on 223 x 255", small
-    Image.fromarray(frame.image).save(folder / "frame.png")
-    ours = milliseconds(
-        lambda: _process(
-            "-m", "sonocut", "nodule", folder / "frame.png", "--box", *typed(frame.box), "-o", folder / "a.seg.nrrd"
-        ),
-        9,
-    )
-    yield (
-        "`sonocut nodule`, whole process",
-        ours,
-        "importing numpy, scipy.ndimage, SimpleITK",
-        milliseconds(lambda: _process("-c", "import numpy, scipy.ndimage, SimpleITK"), 9),
-    )
+        rows = (row.cells() for row in itertools.chain(*groups))
+        table("Speed", ["What", "ms", "Beside", "ms", "Result", "Target", ""], rows)
 
 
-def targets(_options):
-    with tempfile.TemporaryDirectory() as folder:
-        rows = (
-            (name, f"{ours:.1f}", peer, f"{theirs:.0f}", f"{theirs / ours:.2f}")
-            for name, ours, peer, theirs in _pairs(Path(folder))
-        )
-        table("Speed", ["What", "ms", "Beside", "ms", "Times faster"], rows)
-
-
-def _features(scan):
-    spacing, sizes = scan.spacing, measure(scan.mask, scan.spacing)
-    summary = Summary("", scan.image, scan.mask, Calibration(spacing), sizes, "learned", {})
-    other = np.roll(scan.mask, -scan.mask.shape[-1] // 3, (-2, -1)) & ~scan.mask
-    features = {
-        "outline": lambda: segment_fibroid(scan.image, scan.box, spacing=spacing),
-        "measure": lambda: measure(scan.mask, spacing, scan.image),
-        "biopsy plan": lambda: plan_biopsy(
-            scan.mask, spacing, image=scan.image, skin=[0] * len(spacing), trachea=other
-        ),
-        "HIFU plan": lambda: plan_hifu(
-            scan.mask, spacing, margin_mm=2, spot_mm=(3, 8), spot_spacing_mm=(3, 6), avoid={"": other}, avoid_mm=3
-        ),
-        "report": lambda: report_html(summary),
-    }
-    return {name: milliseconds(work, 2) for name, work in features.items()}
-
-
-def scaling(_options):
-    rows = []
-    for name, shapes in (
-        ("Frame, 480² and 1518²", [(480,) * 2, (1518,) * 2]),
-        ("Volume, 119³ and 256³", [(119,) * 3, (256,) * 3]),
-    ):
-        scans = [phantoms.varied_lesion(31, shape, [120 / shape[0]] * len(shape)) for shape in shapes]
-        usual, large = map(_features, scans)
-        rows += [(f"{name}: {feature}", f"{usual[feature]:.0f}", f"{large[feature]:.0f}") for feature in usual]
-    frame = phantoms.hifu_frame(7)
-    times = (
-        milliseconds(lambda count=count: sum(1 for _ in track([frame.image] * count, frame.box, segment_fibroid)), 1)
-        for count in (30, 300)
-    )
-    table(
-        "Ten times the work (ms)",
-        ["What", "Usual", "Ten times"],
-        [*rows, ("Cine, 30 and 300 frames", *(f"{ms:.0f}" for ms in times))],
-    )
-    tracemalloc.start()
-    segment_fibroid(scans[1].image, scans[1].box)
-    print(f"\nOutlining the 256³ volume allocates at most {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB.")
-    tracemalloc.stop()
-
-
-def batch(_options):
-    scan = phantoms.nodule()
-    report = (
-        "import resource as r, sys; from sonocut.cli.main import main; main(sys.argv[1:]);"
-        # The main process's ru_maxrss would start at this benchmark's own peak.
-        "peak = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]);"
-        "print(peak // 1024, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
-    )
-
-    def rows(folder):
-        Image.fromarray(scan.image).save(folder / "scan.png")
-        for count in (1000, 10000):
-            (folder / "cases.csv").write_text(
-                "case,image,box\n"
-                + "".join(f"c{count}-{n},scan.png,{' '.join(typed(scan.box))}\n" for n in range(count))
-            )
-            start = os.times().elapsed
-            command = [sys.executable, "-c", report, "batch", folder / "cases.csv"]
-            peaks = subprocess.run(
-                command, env=_ENVIRONMENT, check=True, capture_output=True, text=True
-            ).stdout.split()[-2:]
-            yield count, f"{os.times().elapsed - start:.0f}", *peaks
-
-    with tempfile.TemporaryDirectory() as folder:
-        table("Batches", ["Cases", "Seconds", "Main process (MB)", "Largest worker (MB)"], rows(Path(folder)))
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--release", type=Path, metavar="FOLDER", help="a checkout of release 0.1")
+    targets(parser.parse_args())
