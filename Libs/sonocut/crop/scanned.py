@@ -18,6 +18,8 @@ _FLAT_SHARE = 0.004
 """A shade is a background if its flat runs cover this much of the frame."""
 _SHADE_TOLERANCE = 2
 """Grey levels that lossy compression adds to a background."""
+_NOISY_BLACK, _NOISE, _RIM_SHARE = 24, 5, 0.7
+"""A video grabber leaves no flat runs. Its margin is a shade up to this, give or take this, on this much of the rim."""
 _PATCH = 11
 """The side of the window that tells speckle from text, in working pixels."""
 _DENSE_SHARE = 0.8
@@ -32,7 +34,12 @@ _SEAM_CONTRAST = 2.5
 """At the seam, neighbouring columns differ this many times more than they usually do."""
 _SEAM_ROW_SHARE = 0.6
 """A seam shows in this share of the rows. The edge of a shadow or a lesion shows in fewer."""
-_SAMPLED_SLICES = 5
+_STRIP_SHAPE = 6
+"""A patch that is this many times as wide as it is high may be a toolbar or a banner with a pattern."""
+_SAMPLED_SLICES = 16
+_COARSE_SIDE = 48
+"""A volume's rim is looked for on a grid of at most this many voxels a side."""
+_MIN_UNSWEPT_SHARE = 0.002
 
 
 def _backgrounds(levels: np.ndarray) -> np.ndarray:
@@ -43,7 +50,12 @@ def _backgrounds(levels: np.ndarray) -> np.ndarray:
     all_counts = np.bincount(levels.ravel(), minlength=256)
     # Smooth tissue has flat runs too, but most pixels of its shades lie outside them.
     is_background = (flat_counts > _FLAT_SHARE * levels.size) & (flat_counts > all_counts / 3)
-    return np.asarray(ndimage.maximum_filter1d(is_background, 2 * _SHADE_TOLERANCE + 1))
+    is_background = ndimage.maximum_filter1d(is_background, 2 * _SHADE_TOLERANCE + 1)
+    rim = np.r_[levels[0], levels[-1], levels[:, 0], levels[:, -1]]
+    black = int(np.median(rim))
+    if black <= _NOISY_BLACK and np.mean(is_background[rim]) < 1 / 2 and np.mean(rim <= black + _NOISE) > _RIM_SHARE:
+        is_background[: black + _NOISE + 1] = True
+    return np.asarray(is_background)
 
 
 def _tissue(levels: np.ndarray) -> np.ndarray:
@@ -54,25 +66,6 @@ def _tissue(levels: np.ndarray) -> np.ndarray:
     is_dense = ndimage.maximum_filter(cores, _MIN_THICKNESS)
     # The window stops short of a patch's edge, so grow back to it.
     return np.asarray(is_dense | (ndimage.maximum_filter(is_dense, _PATCH - 2) & is_drawn))
-
-
-def _patches_at(tissue: np.ndarray, box: Box) -> np.ndarray:
-    """The patch that holds most of a box, and those that lie straight above or below it."""
-    labels, count = ndimage.label(tissue)
-    # An echo-free lesion holds no tissue itself, so look round it too.
-    for near in (box, box.widened(box.size // 2 + _PATCH).clipped(tissue.shape)):
-        in_box = np.bincount(labels[near.slices].ravel(), minlength=count + 1)[1:]
-        if in_box.any():
-            break
-    else:
-        return np.zeros_like(tissue)
-    main = int(in_box.argmax())
-    sizes = np.bincount(labels.ravel())[1:]
-    columns = [place[1] for place in ndimage.find_objects(labels)]
-    middles = np.array([(span.start + span.stop) / 2 for span in columns])
-    is_in_line = (middles >= columns[main].start) & (middles < columns[main].stop)
-    is_kept = is_in_line & (sizes >= _MIN_PART_SHARE * sizes[main])
-    return np.asarray(np.r_[False, is_kept][labels])
 
 
 def _hull(patches: np.ndarray) -> np.ndarray:
@@ -102,30 +95,91 @@ def _seam(pixels: np.ndarray, extent: Box) -> int | None:
     return first + column + 1 if is_strong and is_long else None
 
 
-def _sector(pixels: np.ndarray, box: Box) -> np.ndarray:
-    """The scanned area round a box; everything, if the pixels show no speckle there."""
-    rows, cols = pixels.shape[:2]
-    stride = max(max(rows, cols) // _WORKING_SIDE, 1)
-    levels = to_levels(to_grey(pixels[::stride, ::stride])).astype(np.uint8)
-    small_box = Box.from_corners(box.low // stride, -(-box.high // stride))
-    patches = _patches_at(_tissue(levels), small_box)
-    if np.count_nonzero(patches) < _MIN_THICKNESS**2:
-        return np.ones((rows, cols), bool)
-    area = _hull(patches).repeat(stride, axis=0).repeat(stride, axis=1)[:rows, :cols]
-    seam = _seam(pixels, Box.around(area))
-    if seam is not None and box.high[1] - _PATCH <= seam:
-        area[:, seam:] = False
-    elif seam is not None and box.low[1] + _PATCH >= seam:
-        area[:, :seam] = False
-    return area
+class Screen:
+    """One pane of a frame, cut into patches of tissue. It finds the scanned area for any box, and remembers it."""
+
+    def __init__(self, pixels: np.ndarray, pane: Box) -> None:
+        self._frame_shape = pixels.shape[:2]
+        self._pane = pane
+        self._pixels = pixels[pane.slices]
+        self._stride = max(int(pane.size.max()) // _WORKING_SIDE, 1)
+        levels = to_levels(to_grey(self._pixels[:: self._stride, :: self._stride])).astype(np.uint8)
+        self._labels, _ = ndimage.label(_tissue(levels))
+        self._sizes = np.bincount(self._labels.ravel())
+        self._extents = {
+            label: Box((rows.start, cols.start, rows.stop, cols.stop))
+            for label, (rows, cols) in enumerate(ndimage.find_objects(self._labels), 1)
+        }
+        self._sectors: dict[int, tuple[np.ndarray, int | None]] = {}
+        self._areas: dict[tuple[int, int, int], np.ndarray] = {}
+
+    def area_at(self, box: Box) -> np.ndarray:
+        """The scanned area that holds a box, as a mask of the frame. It is the whole pane if no speckle is near."""
+        pane = self._pane
+        in_pane = Box.from_corners(box.low - pane.low, box.high - pane.low).clipped(pane.size.tolist())
+        small_box = Box.from_corners(in_pane.low // self._stride, -(-in_pane.high // self._stride))
+        patch = self._patch_at(small_box)
+        if patch not in self._sectors:
+            self._sectors[patch] = self._sector(patch)
+        sector, seam = self._sectors[patch]
+        if in_pane.size.all() and not sector[tuple(in_pane.centre.astype(int))]:
+            return self._on_frame(_hull(sector | _oval(in_pane, sector.shape)))  # a lesion as black as the margin
+
+        first, last = 0, int(pane.size[1])
+        if seam is not None and in_pane.high[1] - _PATCH <= seam:
+            last = seam
+        elif seam is not None and in_pane.low[1] + _PATCH >= seam:
+            first = seam
+        if (patch, first, last) not in self._areas:
+            columns = np.arange(pane.size[1])
+            self._areas[patch, first, last] = self._on_frame(sector & (columns >= first) & (columns < last))
+        return self._areas[patch, first, last]
+
+    def _on_frame(self, in_pane: np.ndarray) -> np.ndarray:
+        area = np.zeros(self._frame_shape, bool)
+        area[self._pane.slices] = in_pane
+        return area
+
+    def _patch_at(self, box: Box) -> int:
+        """The label of the patch that holds most of a box, or else is nearest; 0 if there is none."""
+        margin = 0
+        while self._extents:
+            near = box.widened(margin).clipped(self._labels.shape)
+            counts = np.bincount(self._labels[near.slices].ravel(), minlength=2)[1:]
+            if counts.any():
+                return int(counts.argmax()) + 1
+            margin = 2 * margin + _PATCH
+        return 0
+
+    def _belongs_with(self, label: int, main: int) -> bool:
+        """Whether a patch lies straight above or below another, beyond an echo-free band, and is no toolbar."""
+        own, other = self._extents[label], self._extents[main]
+        is_in_line = other.low[1] <= own.centre[1] < other.high[1]
+        is_strip = own.size[1] > _STRIP_SHAPE * own.size[0]
+        is_at_the_rim = own.low[0] == 0 or own.high[0] == len(self._labels) or own.size[1] > other.size[1] + _PATCH
+        is_large = self._sizes[label] >= _MIN_PART_SHARE * self._sizes[main]
+        return label == main or bool(is_in_line and is_large and not (is_strip and is_at_the_rim))
+
+    def _sector(self, patch: int) -> tuple[np.ndarray, int | None]:
+        """The scanned area round a patch, and the seam in it if it is two panes."""
+        rows, cols = self._pane.size
+        if not patch:
+            return np.ones((rows, cols), bool), None
+        is_kept = np.array([False, *(self._belongs_with(label, patch) for label in self._extents)])
+        sector = _hull(is_kept[self._labels]).repeat(self._stride, axis=0).repeat(self._stride, axis=1)[:rows, :cols]
+        return sector, _seam(self._pixels, Box.around(sector))
+
+
+def _oval(box: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """The ellipse in a box, which is where a round lesion lies."""
+    canvas = Image.new("1", shape[::-1])
+    ImageDraw.Draw(canvas).ellipse([*box.low[::-1].tolist(), *(box.high[::-1] - 1).tolist()], fill=1)
+    return np.asarray(canvas, bool)
 
 
 def scanned_frame(pixels: np.ndarray, box: Box, pane: Box) -> np.ndarray:
     """The scanned area that holds a box, within one pane of a frame."""
-    area = np.zeros(pixels.shape[:2], bool)
-    in_pane = Box.from_corners(box.low - pane.low, box.high - pane.low).clipped(pane.size.tolist())
-    area[pane.slices] = _sector(pixels[pane.slices], in_pane)
-    return area
+    return Screen(pixels, pane).area_at(box)
 
 
 def _between_echoes(has_echo: np.ndarray, axis: int) -> np.ndarray:
@@ -135,19 +189,49 @@ def _between_echoes(has_echo: np.ndarray, axis: int) -> np.ndarray:
     return np.asarray(after_first & before_last)
 
 
-def scanned_volume(pixels: np.ndarray, box: Box, pane: Box) -> np.ndarray:
-    """The voxels that the probe swept. A reconstruction leaves the others at the lowest value.
+def _swept(pixels: np.ndarray) -> np.ndarray | None:
+    """The voxels that the probe swept, or None for all. A reconstruction leaves the others at the lowest value."""
+    grey = pixels if pixels.ndim == 3 else pixels[..., :3].max(axis=-1)
+    strides = [side // _COARSE_SIDE + 1 for side in grey.shape]
+    coarse = grey[:: strides[0], :: strides[1], :: strides[2]]
+    lowest = np.nan_to_num(coarse, nan=-np.inf).min()
+    has_echo = coarse > lowest
+    is_enclosed = _between_echoes(has_echo, 0) | _between_echoes(has_echo, 1) | _between_echoes(has_echo, 2)
+    if not has_echo.any() or np.mean(~is_enclosed) < _MIN_UNSWEPT_SHARE:
+        return None
+    # A coarse cell counts if all its corners do. At the rim, each voxel's own echo decides.
+    cells = ndimage.minimum_filter(is_enclosed, 2, origin=-1, mode="nearest")
+    for axis in (2, 1, 0):
+        cells = cells.repeat(strides[axis], axis=axis)
+    is_swept = grey > lowest
+    is_swept |= cells[Box.whole(grey.shape).slices]
+    return np.asarray(is_swept)
+
+
+class Sweep:
+    """A volume. It finds the scanned voxels for any box, and remembers them.
 
     A volume that was stacked from screens has their text in every slice, and that is left out too.
     """
-    sampled = np.linspace(0, len(pixels) - 1, _SAMPLED_SLICES).round().astype(int)
-    through_box = np.linspace(box.low[0], box.high[0] - 1, _SAMPLED_SLICES).round().astype(int)
-    brightest = pixels[np.r_[sampled, through_box]].max(axis=0)
-    on_screen = scanned_frame(brightest, Box.from_corners(box.low[1:], box.high[1:]), pane)
 
-    grey = pixels if pixels.ndim == 3 else pixels[..., :3].max(axis=-1)
-    has_echo = grey > np.nanmin(grey)
-    if has_echo.all() or not has_echo[box.widened(box.size // 2).clipped(grey.shape).slices].any():
-        return np.broadcast_to(on_screen, grey.shape)
-    is_swept = _between_echoes(has_echo, 0) | _between_echoes(has_echo, 1) | _between_echoes(has_echo, 2)
-    return np.asarray(is_swept & on_screen)
+    def __init__(self, pixels: np.ndarray, pane: Box) -> None:
+        self._shape = pixels.shape[:3]
+        self._swept = _swept(pixels)
+        self._screen = Screen(pixels[:: len(pixels) // _SAMPLED_SLICES + 1].max(axis=0), pane)
+        self._latest: tuple[np.ndarray, np.ndarray] | None = None
+
+    def area_at(self, box: Box) -> np.ndarray:
+        """The scanned voxels round a box, as a mask of the volume."""
+        on_screen = self._screen.area_at(Box.from_corners(box.low[1:], box.high[1:]))
+        near = box.widened(box.size // 2).clipped(self._shape)
+        # Where the lesion is as dark as the lowest value and so is all round it, that value marks no rim.
+        if self._swept is None or not self._swept[near.slices].any():
+            return np.broadcast_to(on_screen, self._shape)
+        if self._latest is None or self._latest[0] is not on_screen:
+            self._latest = (on_screen, self._swept & on_screen)
+        return self._latest[1]
+
+
+def scanned_volume(pixels: np.ndarray, box: Box, pane: Box) -> np.ndarray:
+    """The scanned voxels round a box, within one pane of the slices."""
+    return Sweep(pixels, pane).area_at(box)

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +16,14 @@ from sonocut.crop.box import Box
 from sonocut.crop.checks import check_size, checked_pixels, checked_spacing, numbers
 from sonocut.errors import SonoCutError
 
+if TYPE_CHECKING:
+    from sonocut.crop.scanned import Screen, Sweep
+
 Frames = np.ndarray | Sequence[np.ndarray]
 """Frames or slices, each of rows, columns and perhaps colour."""
 
 _MAX_CHANNELS = 4
-_KEPT_AREAS = 4
+_KEPT_FINDERS = 8
 
 
 class Kind(enum.Enum):
@@ -77,7 +80,7 @@ class Scan:
     """The millimetres in a unit of `to_lps`, for a file that names a unit which Slicer ignores."""
     volume_advice: str = ""
     """What to add when the user takes this for a volume and it is none."""
-    _areas: dict[tuple[int | None, Box], np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    _finders: dict[tuple[int | None, Box], "Screen | Sweep"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_array(
@@ -192,20 +195,16 @@ class Scan:
 
         It is the file's ultrasound region, or else the whole frame, narrowed to the sector that the pixels show.
         """
-        from sonocut.crop.scanned import scanned_frame, scanned_volume  # scipy is slow to load
+        from sonocut.crop.scanned import Screen, Sweep  # scipy is slow to load
 
         held = Box(box)
-        key = (frame, held)
-        if key not in self._areas:
-            pane = self.scale.pane(Box.from_corners(held.low[-2:], held.high[-2:]))
-            if held.ndim == 3:
-                area = scanned_volume(self.volume(), held, pane)
-            else:
-                area = scanned_frame(self.frame(frame), held, pane)
-            if len(self._areas) >= _KEPT_AREAS:
-                del self._areas[next(iter(self._areas))]
-            self._areas[key] = area
-        return self._areas[key]
+        pane = self.scale.pane(Box.from_corners(held.low[-2:], held.high[-2:]))
+        key = (None if held.ndim == 3 else self.checked_frame(frame), pane)
+        if key not in self._finders:
+            if len(self._finders) >= _KEPT_FINDERS:
+                del self._finders[next(iter(self._finders))]
+            self._finders[key] = Sweep(self.volume(), pane) if held.ndim == 3 else Screen(self.frame(frame), pane)
+        return self._finders[key].area_at(held)
 
 
 def _kind_of(pixels: Any) -> Kind:
