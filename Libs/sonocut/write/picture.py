@@ -45,17 +45,21 @@ def status_colour(status: PathStatus) -> Colour:
 def _canvas(
     findings: ViewFindings, section: Section, scanned: np.ndarray, side: int, square: float | None = None
 ) -> Canvas:
-    """The scan, with all that is outlined on it."""
+    """The scan, with the structures to avoid and any treatment region."""
     view = findings.view
     canvas = Canvas(section, view.pixels, scanned, side, square)
     for mask in Surroundings.of(view, list(Role)).masks.values():
         canvas.trace(mask, colours.AVOID, _STRUCTURE_TINT)
     if findings.hifu is not None:
         canvas.trace(findings.hifu.treatment, colours.TREATMENT)
+    return canvas
+
+
+def _draw_outlines(canvas: Canvas, findings: ViewFindings) -> None:
+    view = findings.view
     if view.non_perfused is not None:
         canvas.trace(np.asarray(view.non_perfused, bool), colours.NON_PERFUSED)
     canvas.trace(np.asarray(view.mask, bool), colours.OUTLINE)
-    return canvas
 
 
 def _draw_skin(canvas: Canvas, findings: ViewFindings) -> None:
@@ -157,6 +161,7 @@ def draw_picture(findings: Any, side: int = SIDE, *, turn: int = 0) -> Image.Ima
         _draw_skin(canvas, findings)
     if findings.hifu is not None:
         _draw_treatment(canvas, findings.hifu)
+    _draw_outlines(canvas, findings)
     for number, ends in enumerate(findings.measurements.diameters, 1):
         canvas.caliper(ends, colours.DIAMETER, f"D{number}")
     if findings.biopsy is not None:
@@ -170,6 +175,7 @@ def draw_to_scale(findings: ViewFindings, width_mm: float, side: int = SIDE) -> 
     if findings.calibration.spacing is None:
         return draw_picture(outline, side)
     canvas = _canvas(outline, square_section(outline, width_mm), scanned_area(findings.view), side, width_mm)
+    _draw_outlines(canvas, outline)
     return canvas.finished(_footer(outline), "mm")
 
 
@@ -185,6 +191,7 @@ def draw_layer(findings: ViewFindings, number: int, side: int = SIDE) -> Image.I
     if is_frame:
         _draw_cone(canvas, plan, plan.layer(number), status_colour(plan.status))
     _draw_spots(canvas, plan, number)
+    _draw_outlines(canvas, findings)
     return canvas.finished([], _unit(findings))
 
 
