@@ -67,6 +67,52 @@ def test_brightness_is_against_tissue_and_not_the_black_outside_the_scan():
     assert measure(disc, None, image).brightness_ratio == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("ndim", [2, 3])
+def test_a_stray_pixel_is_no_part_of_any_length(ndim):
+    lesion = ellipsoid((50,) * ndim, (30,) * ndim, (8, 12, 10)[:ndim])
+    stray = lesion.copy()
+    stray[(2,) * ndim] = True
+    clean, found = (measure(mask, 0.5, beam=np.eye(ndim)[0]) for mask in (lesion, stray))
+    assert (found.diameters_mm, found.height_mm) == (clean.diameters_mm, clean.height_mm)
+    assert np.array_equal(found.diameters, clean.diameters)
+    assert (found.stray_px, found.piece_count) == (1, 1)
+
+
+def test_two_masses_are_measured_together_and_counted():
+    two = ellipsoid((40, 100), (20, 20), (10, 10)) | ellipsoid((40, 100), (20, 70), (8, 8))
+    sizes = measure(two, 1)
+    assert (sizes.max_diameter_mm, sizes.piece_count) == (pytest.approx(68, abs=1), 2)
+
+
+def test_height_runs_along_the_beam_and_width_across_it():
+    spacing, turn = (0.1, 0.25), rotation(0.5)
+    sizes = measure(ellipsoid((300, 140), (150, 70), (6, 12), spacing, turn), spacing, beam=3 * turn[:, 0])
+    assert (sizes.height_mm, sizes.width_mm) == pytest.approx((12, 24), rel=0.02)
+
+
+def test_a_volume_has_no_height_without_its_beam():
+    lesion = ellipsoid((40, 40, 40), (19.6, 20.3, 20.4), (15, 8, 11))
+    assert (measure(lesion, 1).height_mm, measure(lesion, 1).width_px) == (None, None)
+    sizes = measure(lesion, 1, beam=(1, 0, 0))
+    assert (sizes.height_mm, sizes.width_mm) == pytest.approx((30, 22), abs=0.5)
+
+
+def test_doppler_colour_calipers_and_what_is_outside_the_scan_stay_out_of_the_brightness():
+    disc = ellipsoid((120, 120), (60, 60), (30, 30))
+    image = np.repeat(np.where(disc, 30, 120).astype(np.uint8)[..., None], 3, -1)
+    image[50:62, 45:70] = (250, 40, 0)
+    image[72, 45:75] = image[66:79, 60] = 255
+    image[:, 96:] = 200
+    scanned = np.broadcast_to(np.arange(120) < 96, disc.shape)
+    assert measure(disc, None, image, scanned=scanned).brightness_ratio == pytest.approx(0.25)
+
+
+def test_a_spacing_that_cannot_be_true_is_refused_and_the_most_oblong_that_can_is_measured():
+    with pytest.raises(SonoCutError, match="cannot be true"):
+        measure(np.ones((20, 20)), (0.0001, 100))
+    assert measure(np.ones((20, 20)), (0.01, 10)).max_diameter_mm == pytest.approx(200, rel=0.02)
+
+
 def test_the_metrics_are_equations_18_to_21():
     reference, found = np.zeros((2, 30, 30), bool)
     reference[5:15, 5:15] = found[8:18, 9:19] = True
