@@ -119,6 +119,11 @@ def test_the_drawn_cone_runs_from_the_spot_to_the_skin_at_the_half_angle():
     assert np.ptp(at_skin[:, 1]) == pytest.approx(4 + 2 * plan.depths_mm[0] * np.tan(np.arcsin(1 / 3)))
 
 
+def test_a_cone_that_is_wider_than_the_image_says_so():
+    assert not planned(**CONE).leaves_image
+    assert any("outside the image" in note for note in planned(aperture_mm=250, focal_length_mm=150).notes)
+
+
 def test_the_margin_is_true_in_the_plane_of_thick_slices():
     fibroid = np.pad(np.ones((10, 100, 100), bool), 2)
     plan = planned(mask=fibroid, spacing=(5, 0.4, 0.4), beam=(0, 1, 0))

@@ -128,6 +128,15 @@ class HifuPlan:
         return np.asarray(Cone(self.beam, geometry.radii.across).rings(places, height) / geometry.steps)
 
     @property
+    def leaves_image(self) -> bool:
+        """Whether the beams reach past a side of the image on their way from the skin."""
+        if not len(self.spots):
+            return False
+        at_skin = self.cone(self.spots)[1]
+        is_outside = (at_skin < -0.5) | (at_skin > np.array(self.treatment.shape) - 0.5)
+        return bool(np.delete(is_outside, self.beam.main_axis, axis=1).any())
+
+    @property
     def status_text(self) -> str:
         """The status, with its reason."""
         if self.status is PathStatus.BLOCKED:
@@ -168,6 +177,8 @@ class HifuPlan:
             )
         if self.treatment.ndim == 2:
             notes.append("The plan covers this one plane. What lies beside the plane is not checked.")
+        if self.leaves_image:
+            notes.append("Part of the beam passes outside the image, where nothing can be marked or checked.")
         for name, distance in self.behind_mm.items():
             if distance < CLOSE_BEHIND_MM:
                 notes.append(f"The beam goes on past the focus, and {name} lies only {distance:.1f} mm behind it.")
