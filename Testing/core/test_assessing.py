@@ -17,6 +17,7 @@ from sonocut.workflow.assessing import assess_exam, assess_lesion
 from Testing import exams
 from Testing.exams import TR3, TR4, TR5, nodule, oval
 from Testing.samples import ellipsoid
+from Testing.shared import examples
 
 NECK = phantoms.neck()
 TRACHEA = Structure("Airway", Role.TRACHEA, {0: NECK.parts["trachea"]})
@@ -166,3 +167,9 @@ def test_the_non_perfused_share_of_the_volume_needs_both_planes():
     one = assess_lesion(Lesion("Fibroid", Organ.FIBROID, (transverse,)))
     assert one.non_perfused_share is None
     assert one.views[0].non_perfused.share == pytest.approx(19 * 28 / (20 * 30), abs=0.01)
+
+
+def test_the_examples_of_the_planning_page_run():
+    names = {}
+    exec(examples("planning.md", "python"), names)
+    assert names["nodule"].growth.significant

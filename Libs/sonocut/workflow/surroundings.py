@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonocut.crop.box import Box
 from sonocut.kinds import Role
+from sonocut.measurement.pieces import Body
 from sonocut.model.view import View
 
 
 def scanned_area(view: View) -> np.ndarray:
-    """The mask of the scan in the lesion's own pane."""
-    return view.image.scan.scanned_area(view.frame, Box.around(view.mask))
+    """The mask of the scan in the lesion's own pane. A stray pixel in the other pane has no say."""
+    return view.image.scan.scanned_area(view.frame, Body.of(view.mask).box)
 
 
 @dataclass(frozen=True, eq=False)
