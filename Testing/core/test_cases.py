@@ -71,3 +71,16 @@ def test_text_stays_text_in_a_spreadsheet_and_reads_back_as_it_was():
 def test_unmistakable_grouping_is_read(typed_as):
     (case,) = read_cases(table(f"image;area\na;{typed_as}"))
     assert case.number("area") == 1204.5
+
+
+def test_a_file_is_found_however_its_accents_are_encoded():
+    Path("M\u00fcller.png").touch()
+    (case,) = read_cases(table("image,frame\nMu\u0308ller.png,0"))
+    assert case.path("image").exists()
+
+
+def test_points_whose_commas_may_be_decimal_marks_are_refused():
+    clear, unclear = read_cases(table("image;inside\na;10, 20, 30, 40\na;10,20 30,40"))
+    assert clear.points("inside") == [10, 20, 30, 40]
+    with pytest.raises(SonoCutError, match="part X from Y"):
+        unclear.points("inside")

@@ -3,6 +3,9 @@
 import contextlib
 import csv
 import itertools
+import os
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -18,6 +21,7 @@ FAILED = "failed"
 _DELIMITERS = (",", ";", "\t", "|")
 _ALIASES = {"file": "image", "path": "image", "name": "case", "id": "case"}
 _HEADER_WITHIN_LINES = 20
+_PAIRS = re.compile(r"\d+,\d+([\s;]+\d+,\d+)*")
 _FRAME_CORNERS = ("x0", "y0", "x1", "y1")
 _VOLUME_CORNERS = ("x0", "y0", "z0", "x1", "y1", "z1")
 
@@ -85,8 +89,11 @@ class Case:
         return [self.beside_table(name) for name in self.parts(column)]
 
     def beside_table(self, name: str) -> Path:
-        """The file that a cell names."""
-        return self.table.parent / name.replace("\\", "/")
+        """The file that a cell names. A Mac spells accented letters otherwise than Windows and Linux do."""
+        typed = name.replace("\\", "/")
+        spellings = dict.fromkeys([typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed)])
+        paths = [self.table.parent / spelling for spelling in spellings]
+        return next(filter(os.path.exists, paths), paths[0])
 
     def flag(self, column: str) -> bool:
         """A cell's yes or no."""
@@ -99,6 +106,16 @@ class Case:
         text = self.text(column)
         with self._naming(column):
             return parse_numbers(text, self.header.delimiter)
+
+    def points(self, column: str) -> list[float]:
+        """The coordinates of a cell's points, one after another."""
+        text = self.text(column)
+        if _PAIRS.fullmatch(text):
+            raise SonoCutError(
+                f"Line {self.line}: {column} is {text!r}, whose commas may part X from Y or start decimals. "
+                "Put spaces between the numbers, and points before decimals."
+            )
+        return self.numbers(column)
 
     def number(self, column: str) -> float | None:
         """A cell's one number, or None if it is empty."""

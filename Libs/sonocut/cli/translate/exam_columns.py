@@ -90,8 +90,8 @@ def protocol_options(case: Case) -> ProtocolOptions:
 def mark_options(case: Case) -> MarkOptions:
     """What the row marks on its image."""
     return MarkOptions(
-        skin=numbers_in(case, "skin"),
-        entry=numbers_in(case, "entry"),
+        skin=tuple(case.points("skin")),
+        entry=tuple(case.points("entry")),
         trachea=path_in(case, "trachea"),
         trachea_box=numbers_in(case, "trachea_box"),
         vessel_box=_boxes_in(case, "vessel_box"),

@@ -99,8 +99,8 @@ def prompt_options(case: Case, table: TableOptions, boxes: str = "") -> PromptOp
     points = PromptOptions(
         frame=case.whole_number("frame"),
         segment=case.text("segment"),
-        inside=(numbers_in(case, "inside"),),
-        outside=(numbers_in(case, "outside"),),
+        inside=(tuple(case.points("inside")),),
+        outside=(tuple(case.points("outside")),),
     )
     if table.masks:
         return dataclasses.replace(points, mask=case.path(table.masks))
