@@ -157,3 +157,8 @@ def test_two_patients_never_meet_in_an_exam_a_follow_up_or_a_folder(facts_of, re
 )
 def test_one_bad_row_stops_the_exam_and_is_named(refusal_of, cause, second_row):
     assert cause in refusal_of("exam", table(HEADER, f"A,across.png,{NECK_BOX},,,,solid,,,", second_row), "-o", "out")
+
+
+def test_two_planes_without_a_lesions_name_are_not_taken_for_two_lesions(refusal_of):
+    unnamed = table("image,box,plane", f"across.png,{NECK_BOX},transverse", f"along.png,{ALONG_BOX},sagittal")
+    assert "Add a lesion column" in refusal_of("exam", unnamed, "-o", "out")

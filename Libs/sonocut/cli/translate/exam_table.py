@@ -13,7 +13,7 @@ from sonocut.cli.translate.lesions import lesion_of, no_protocol, protocol_of
 from sonocut.cli.translate.marks import named_apart, with_marks
 from sonocut.cli.translate.views import outline_target
 from sonocut.errors import SonoCutError
-from sonocut.kinds import Method, Organ
+from sonocut.kinds import Method, Organ, Plane
 from sonocut.model.exam import Exam
 from sonocut.model.image import Image, Structure
 from sonocut.model.lesion import Lesion
@@ -39,7 +39,7 @@ def exam_from_table(options: ExamOptions, earlier: Exam | None) -> TableExam:
     """Outline every row. One bad row stops it, since a report that lacks a lesion would mislead."""
     rows.count_cases(options.table)
     builder = _Builder(options, earlier)
-    by_lesion = _rows_by_lesion(list(rows.chosen_cases(options.table)))
+    by_lesion = _rows_by_lesion(list(rows.chosen_cases(options.table)), is_follow_up=earlier is not None)
     lesions = [builder.lesion(cases, number) for number, cases in enumerate(by_lesion, 1)]
 
     earlier_names = {}
@@ -56,9 +56,15 @@ def _name_in(case: Case) -> str:
     return " ".join(case.text("lesion").split())
 
 
-def _rows_by_lesion(cases: Sequence[Case]) -> list[list[Case]]:
+def _rows_by_lesion(cases: Sequence[Case], is_follow_up: bool) -> list[list[Case]]:
     """Rows with the same name are one lesion's views. In a table without names, each row is a lesion."""
     if not any(map(_name_in, cases)):
+        has_both_planes = set(Plane) <= {exam_columns.plane_in(case) for case in cases}
+        if has_both_planes or (is_follow_up and len(cases) > 1):
+            raise SonoCutError(
+                f"The table {cases[0].table} does not say which lesion each row shows. Add a lesion column, "
+                "with the same name on each of a lesion's rows and in each exam."
+            )
         return [[case] for case in cases]
     by_name: defaultdict[str, list[Case]] = defaultdict(list)
     for case in cases:
