@@ -102,9 +102,17 @@ def run(arguments: argparse.Namespace) -> Status:
         _print_json(lesion_findings, outlined.lost if target.is_followed else None)
     else:
         _print_text(lesion_findings, target.is_followed, options.output)
-    plan_notes = view_findings.plan.notes if view_findings.plan else ()
-    outputs.warn([*outputs.cautions_of(view_findings), *plan_notes, outlined.lost, *notes])
+    outputs.warn([*outputs.cautions_of(view_findings), *_notes_of(lesion_findings), outlined.lost, *notes])
     return Status.DONE
+
+
+def _notes_of(findings: LesionFindings) -> list[str]:
+    """What the figures of the worksheet, the plan and the second outline cannot say."""
+    (view,) = findings.views
+    notes = list(findings.tirads.near_thresholds) if findings.tirads else []
+    for part in (view.plan, view.non_perfused):
+        notes += part.notes if part else ()
+    return notes
 
 
 def _asks_for_hifu(options: OutlineOptions) -> bool:

@@ -228,6 +228,11 @@ def test_only_the_dicom_export_carries_the_patients_identity(run, folder):
     assert np.array_equal(seg.pixel_array, mask[0])
 
 
+def test_a_shape_that_is_a_near_thing_is_said_to_be(run, facts_of):
+    run("nodule", "neck.png", "--mask", "nodule.png", "--spacing", 0.13, *WORKSHEET[:-2], "none", "--transverse")
+    assert "near the threshold" in facts_of.notes
+
+
 def test_without_json_the_figures_are_printed_in_lines(capsys):
     words = ["nodule", "neck.png", *BOX, "--spacing", "0.13", *WORKSHEET, "--transverse", "--biopsy"]
     assert main([*words, "-o", "out.seg.nrrd"]) == 0
