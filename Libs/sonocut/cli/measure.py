@@ -7,7 +7,7 @@ from pathlib import Path
 from sonocut.cli import outputs
 from sonocut.cli.options import ImageOptions, LesionOptions, OutputOptions, PromptOptions, group_of
 from sonocut.cli.status import Status
-from sonocut.cli.translate.images import image_of, scan_of
+from sonocut.cli.translate.images import image_of, scan_of, with_scale_of
 from sonocut.cli.translate.positions import ndim_of
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> Status:
     outputs.check_source(output, scan)
     segments = _segments(mask_file, scan, where)
     ndim = max(ndim_of(frame) for segment in segments for frame in without_false_depth(segment.masks, scan))
-    image = image_of(scan, image_options, ndim)
+    image = with_scale_of(image_of(scan, image_options, ndim), segments)
     organ = group_of(LesionOptions, arguments).organ
     lesions = tuple(_lesion(segment, number, image, organ) for number, segment in enumerate(segments, 1))
 

@@ -32,9 +32,15 @@ def test_a_mask_gets_the_figures_that_python_gives(facts_of, folder):
 
 def test_an_outline_of_the_command_measures_as_it_did_when_it_was_made(facts_of):
     made = facts_of("nodule", "scan.png", "--box", *typed(SCAN.box), "--spacing", 0.2, "-o", "a.seg.nrrd")
-    measured = facts_of("measure", "scan.png", "a.seg.nrrd", "--spacing", 0.2)
+    measured = facts_of("measure", "scan.png", "a.seg.nrrd")
     assert (measured["name"], measured["method"]) == ("Nodule", "made elsewhere")
     assert [measured[name] for name in ("area_mm2", "height_mm")] == [made[name] for name in ("area_mm2", "height_mm")]
+
+
+def test_the_scale_that_a_mask_carries_gives_way_to_the_users(facts_of):
+    made = facts_of("nodule", "scan.png", "--box", *typed(SCAN.box), "--spacing", 0.2, "-o", "a.seg.nrrd")
+    assert facts_of("nodule", "scan.png", "--mask", "a.seg.nrrd", "-o", "b.seg.nrrd")["area_mm2"] == made["area_mm2"]
+    assert facts_of("measure", "scan.png", "a.seg.nrrd", "--spacing", 0.4)["area_mm2"] == 4 * made["area_mm2"]
 
 
 def test_two_nodules_in_one_file_are_measured_apart(facts_of, refusal_of):

@@ -1,16 +1,20 @@
 """A file, and what the user says of it, as an `Image`."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from sonocut.calibration import from_line
 from sonocut.cli.options import ImageOptions
 from sonocut.cli.translate.positions import points_of
+from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.model.image import Image
 from sonocut.read.files import read_scan
 from sonocut.read.scan import Scan
+from sonocut.read.segments import Segment
 
 
 def scan_of(options: ImageOptions, frame: int | None = None) -> Scan:
@@ -30,6 +34,15 @@ def scan_of(options: ImageOptions, frame: int | None = None) -> Scan:
 def image_of(scan: Scan, options: ImageOptions, ndim: int) -> Image:
     """The image with the user's scale and beam, for outlines on its frames (`ndim` 2) or in its volume (3)."""
     return Image(options.file.name, scan, _entered_spacing(scan, options, ndim), _entered_beam(options, ndim))
+
+
+def with_scale_of(image: Image, segments: Sequence[Segment]) -> Image:
+    """An uncalibrated image with the true scale that SonoCut wrote into these masks of it, if they agree on one."""
+    spacings = {segment.spacing for segment in segments}
+    is_calibrated = any(image.calibration(Box.around(segment.mask)).spacing for segment in segments)
+    if is_calibrated or image.entered_spacing or len(spacings) != 1:
+        return image
+    return dataclasses.replace(image, entered_spacing=spacings.pop())
 
 
 def _entered_spacing(scan: Scan, options: ImageOptions, ndim: int) -> tuple[float, ...] | None:

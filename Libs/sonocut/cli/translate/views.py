@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonocut.cli.options import ImageOptions, PromptOptions
-from sonocut.cli.translate.images import image_of, scan_of
+from sonocut.cli.translate.images import image_of, scan_of, with_scale_of
 from sonocut.cli.translate.positions import all_points_of, box_of, ndim_of, points_of
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
@@ -16,6 +16,7 @@ from sonocut.prompt import Prompt
 from sonocut.read.masks import read_outline
 from sonocut.read.roi import read_roi
 from sonocut.read.scan import Kind, Scan
+from sonocut.read.segments import Segment
 from sonocut.result import Progress, no_progress
 from sonocut.workflow.following import follow
 from sonocut.workflow.importing import Masks, imported_view, measured_frame, without_false_depth
@@ -57,9 +58,11 @@ def target_of(image_options: ImageOptions, options: PromptOptions, scan: Scan | 
     frame = 0 if options.track and options.frame is None and options.mask is None else options.frame
     scan = scan or scan_of(image_options, frame)
 
+    segments: list[Segment] = []
     masks: Masks = {}
     if options.mask is not None:
-        masks = _given_masks(options.mask, scan, options)
+        segments = [read_outline(options.mask, scan, options.frame, name=options.segment)]
+        masks = _given_masks(options.mask, segments[0], scan, options)
         frame = measured_frame(masks) if frame is None else frame
         prompt = Prompt(mask=masks[frame])
     elif options.calipers:
@@ -76,7 +79,8 @@ def target_of(image_options: ImageOptions, options: PromptOptions, scan: Scan | 
     inside = all_points_of(options.inside, ndim, "--inside")
     outside = all_points_of(options.outside, ndim, "--outside")
     prompt = dataclasses.replace(prompt, inside=inside, outside=outside)
-    return Target(image_of(scan, image_options, ndim), frame, prompt, masks, options.track)
+    image = with_scale_of(image_of(scan, image_options, ndim), segments)
+    return Target(image, frame, prompt, masks, options.track)
 
 
 def _box(scan: Scan, options: PromptOptions, frame: int | None) -> Box:
@@ -86,8 +90,7 @@ def _box(scan: Scan, options: PromptOptions, frame: int | None) -> Box:
     return box
 
 
-def _given_masks(path: Path, scan: Scan, options: PromptOptions) -> Masks:
-    segment = read_outline(path, scan, options.frame, name=options.segment)
+def _given_masks(path: Path, segment: Segment, scan: Scan, options: PromptOptions) -> Masks:
     masks = without_false_depth(segment.masks, scan)
     has_points = any((*options.inside, *options.outside))
     if has_points and len(masks) > 1:
