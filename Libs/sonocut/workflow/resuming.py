@@ -6,14 +6,17 @@ import numpy as np
 
 from sonocut.kinds import Provenance
 from sonocut.model.exam import Exam
+from sonocut.model.image import Frame
 from sonocut.model.lesion import Lesion
 from sonocut.model.view import View
+from sonocut.plain import to_plain
+from sonocut.prompt import Prompt
 
 
 def with_work_from(exam: Exam, saved: Exam) -> tuple[Exam, list[str]]:
     """The exam with the tracking ids and the edited outlines of its last export, and a note for each such outline.
 
-    An edited outline counts while its lesion has the same name, and the new outline touches it on the same picture.
+    An edited outline counts while its lesion has the same name, and the same prompt on the same picture.
     """
     saved_lesions = {lesion.name: lesion for lesion in saved.lesions}
     lesions, notes = [], []
@@ -37,10 +40,12 @@ def _resumed(view: View, before: Lesion) -> View:
 
 
 def _show_the_same(view: View, saved: View) -> bool:
-    """Whether two views' outlines overlap on a frame, with the same pixels there."""
+    """Whether on some frame two views have the same prompt, and outlines that overlap on the same pixels."""
     if view.image.scan.shape != saved.image.scan.shape:
         return False
     for frame in view.outlines.keys() & saved.outlines.keys():
+        if to_plain(_marks(view, frame)) != to_plain(_marks(saved, frame)):
+            continue
         overlap = view.outlines[frame].mask & saved.outlines[frame].mask
         pixels, saved_pixels = view.image.pixels(frame)[overlap], saved.image.pixels(frame)[overlap]
         # What lies outside the scanned area was saved as black.
@@ -48,3 +53,9 @@ def _show_the_same(view: View, saved: View) -> bool:
         if overlap.any() and np.array_equal(pixels[is_saved], saved_pixels[is_saved], equal_nan=True):
             return True
     return False
+
+
+def _marks(view: View, frame: Frame) -> Prompt | None:
+    """The box, calipers and points on a frame, without any mask that they correct."""
+    prompt = view.outlines[frame].prompt
+    return prompt and dataclasses.replace(prompt, mask=None)

@@ -11,7 +11,7 @@ from PIL import Image
 from sonocut import phantoms
 from sonocut.cli.main import main
 from sonocut.crop.box import Box
-from Testing.command_files import edit_mask, rows_of, trimmed
+from Testing.command_files import edit_mask, mask_of, rows_of, trimmed
 from Testing.samples import typed, write_dicom
 
 NECK, ALONG = phantoms.neck(), phantoms.nodule()
@@ -97,6 +97,16 @@ def test_running_a_table_again_keeps_edited_masks_and_tracking_ids(facts_of):
         assert [view["area_px"] for view in views] == [before[0]["area_px"], area]
         assert "edited" in facts_of.notes
     assert lesions_in("out")[0]["tracking_id"] == tracking_id
+
+    other_box = Path("exam.csv").read_text("utf-8").replace(ALONG_BOX, " ".join(typed(Box(ALONG.box).widened(1))))
+    assert facts_of("exam", table(other_box), "-o", "out")["lesions"][0]["views"][1]["method"] == "learned"
+    assert [mask_of(path).sum() for path in Path("out/kept").iterdir()] == [area]
+
+
+def test_an_export_never_replaces_a_mask_that_its_table_names(facts_of, refusal_of):
+    facts_of("exam", two_planes(), "-o", "out")
+    own_mask = table("lesion,image,mask", "A,along.png,out/masks/lesion-1-view-2.seg.nrrd")
+    assert "would overwrite" in refusal_of("exam", own_mask, "-o", "out")
 
 
 def test_a_structure_that_one_row_marks_counts_for_every_lesion_on_that_image(facts_of):

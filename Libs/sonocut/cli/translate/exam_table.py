@@ -5,6 +5,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sonocut.cli.options import ExamOptions, ImageOptions, LesionOptions, ProtocolOptions
 from sonocut.cli.translate import exam_columns, rows
@@ -13,6 +14,7 @@ from sonocut.cli.translate.lesions import lesion_of, no_protocol, protocol_of
 from sonocut.cli.translate.marks import named_apart, with_marks
 from sonocut.cli.translate.views import outline_target
 from sonocut.errors import SonoCutError
+from sonocut.folder.records import MASK_FOLDER
 from sonocut.kinds import Method, Organ, Plane
 from sonocut.model.exam import Exam
 from sonocut.model.image import Image, Structure
@@ -152,6 +154,7 @@ class _Builder:
         with _on_line(case):
             method = rows.choice_in(case, "method", Method) or self._options.method
             prompt = rows.prompt_options(case, table, self._options.boxes)
+            _check_not_exported_over(prompt.mask, self._options.output)
             target = rows.target_in(case, table, prompt, self._scan(case, prompt.frame))
             outlined = outline_target(target, rows.recipe_in(case, known, method, table.settings))
             view = with_marks(outlined.view, target.frame, exam_columns.mark_options(case), names_files=False)
@@ -166,6 +169,11 @@ class _Builder:
         if source not in self._scans:
             self._scans[source] = scan_of(options, frame)
         return self._scans[source]
+
+
+def _check_not_exported_over(mask: Path | None, folder: Path | None) -> None:
+    if mask and folder and mask.resolve().parent == (folder / MASK_FOLDER).resolve():
+        raise SonoCutError(f"The export would overwrite the mask {mask}. Choose another folder for it.")
 
 
 def _fills(cases: Sequence[Case], *columns: str) -> bool:
