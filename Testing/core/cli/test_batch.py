@@ -50,7 +50,9 @@ def test_a_batch_goes_on_past_bad_cases_and_redoes_only_what_changed(batch, caps
     assert [(row["case"], row["status"]) for row in rows] == statuses
     assert float(rows[0]["area_mm2"]) == float(rows[0]["area_px"]) / 4
     assert rows[2]["area_mm2"] == ""
-    assert "absent.png" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "absent.png" in said
+    assert "1 mask: placed on the image as Slicer loads it, with a spacing that is not the true one" in said
 
     mask = Path("out", rows[2]["mask"])
     assert mask.parent == Path("out/masks")

@@ -120,20 +120,13 @@ def _renew(record: Record | None, work: _Work) -> Record:
     target = rows.target_in(work.task.case, work.options.table, work.prompt)
     settled = _settle(record, work, target)
     view = settled.findings.view
-    facts = outline_facts(settled.findings) | {
-        "edited": any(outline.provenance is Provenance.EDITED for outline in view.outlines.values()),
-        "prompt_frame": target.frame,
-        "measured_frame": view.frame,
-        "outlined_frames": len(view.outlines),
-        "lost": settled.lost,
-        "organ": str(work.recipe.organ),
-    }
+    has_untrue_grid = record is not None and record.has_untrue_grid
 
     folder, mask_file = work.options.output, work.mask_file(settled.stem)
     with together() as scratch:
         if settled.written_mask is None:
             mask_file = scratch(mask_file)
-            write_seg_nrrd(mask_file, view.image.scan, [segment_of(work.lesion(view), view)])
+            has_untrue_grid = bool(write_seg_nrrd(mask_file, view.image.scan, [segment_of(work.lesion(view), view)]))
         write_overlay(scratch(folder / overlay_name(settled.stem)), settled.findings)
         measured_mask = digest_of(mask_file)
         renewed = Record(
@@ -144,7 +137,14 @@ def _renew(record: Record | None, work: _Work) -> Record:
             pixels=settled.pixels,
             written_mask=measured_mask if settled.written_mask is None else settled.written_mask,
             measured_mask=measured_mask,
-            facts=facts,
+            facts=outline_facts(settled.findings),
+            organ=work.recipe.organ,
+            is_edited=any(outline.provenance is Provenance.EDITED for outline in view.outlines.values()),
+            prompt_frame=target.frame,
+            measured_frame=view.frame,
+            outlined_frames=len(view.outlines),
+            lost=settled.lost,
+            has_untrue_grid=has_untrue_grid,
         )
         scratch(folder / record_name(work.task.stem)).write_text(json.dumps(to_plain(renewed)))
     return renewed
@@ -165,7 +165,7 @@ def _settle(record: Record | None, work: _Work, target: Target) -> _Settled:
         return _outlined(work, target, pixels)
 
     view = _view_in(mask_file, target, work.recipe.method, record.facts["review_reason"])
-    return _Settled(work.assess(view), stem, record.written_mask, pixels, record.facts["lost"])
+    return _Settled(work.assess(view), stem, record.written_mask, pixels, record.lost)
 
 
 def _outlined(work: _Work, target: Target, pixels: int) -> _Settled:

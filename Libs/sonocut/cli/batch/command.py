@@ -5,7 +5,8 @@ import functools
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,6 +15,7 @@ from sonocut.cli.batch.case import do_case
 from sonocut.cli.batch.record import FOLDERS, stem_of
 from sonocut.cli.batch.results import Outcome, Results, Task
 from sonocut.cli.options import BatchOptions, TableOptions, group_of
+from sonocut.cli.outputs import warn
 from sonocut.cli.pool import CRASHED, in_parallel
 from sonocut.cli.status import Status
 from sonocut.cli.translate.rows import chosen_cases, count_cases
@@ -22,12 +24,17 @@ from sonocut.read.cases import Case
 from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together
 from sonocut.write.digest import digest_of
 from sonocut.write.table import write_table
+from sonocut.write.text import counted
 
 RESULTS_FILE = "results.csv"
 
 _LESION_COLUMNS = ("image", "frame", "x0", "y0", "z0", "x1", "y1", "z1", "box", "calipers", "method")
 _SECONDS_BETWEEN_BARS = {True: 0.2, False: 10}
 """On a terminal, and in a log."""
+_UNTRUE_GRID = (
+    "placed on the image as Slicer loads it, with a spacing that is not the true one. "
+    "The true one is in the segment's tag. Take millimetres from the results."
+)
 
 
 def _options_of(arguments: argparse.Namespace) -> BatchOptions:
@@ -52,26 +59,39 @@ def run(arguments: argparse.Namespace) -> Status:
 
     results = Results(next(chosen_cases(options.table)).header, options)
     outcomes = in_parallel(functools.partial(do_case, options), _tasks(options), options.table.jobs, _crashed)
-    failed_count = edited_count = 0
-
-    def rows() -> Iterator[list[object]]:
-        nonlocal failed_count, edited_count
-        interval = _SECONDS_BETWEEN_BARS[sys.stderr.isatty()]
-        for outcome in tqdm(outcomes, total=count, unit="case", mininterval=interval):
-            case = outcome.task.case
-            if outcome.record is None:
-                failed_count += 1
-                tqdm.write(f"Failed: {case.name} (line {case.line}): {outcome.error}", sys.stderr)
-            elif outcome.record.facts["edited"]:
-                edited_count += 1
-            yield results.row(outcome)
-
+    tally = _Tally()
+    interval = _SECONDS_BETWEEN_BARS[sys.stderr.isatty()]
+    shown = tqdm(outcomes, total=count, unit="case", mininterval=interval)
     with together() as scratch:
-        write_table(scratch(results_file), results.header, rows())
-    print(f"{count - failed_count} of {count} cases outlined, {failed_count} failed. Wrote {results_file}")
-    if edited_count:
-        print(f"Masks that were edited, and are measured as they now are: {edited_count}")
-    return Status.PARTLY_DONE if failed_count else Status.DONE
+        write_table(scratch(results_file), results.header, map(results.row, tally.counting(shown)))
+
+    print(f"{count - tally.failed} of {count} cases outlined, {tally.failed} failed. Wrote {results_file}")
+    if tally.edited:
+        print(f"{counted(tally.edited, 'edited mask')}: kept, and measured as edited.")
+    if tally.untrue_grids:
+        warn([f"{counted(tally.untrue_grids, 'mask')}: {_UNTRUE_GRID}"])
+    return Status.PARTLY_DONE if tally.failed else Status.DONE
+
+
+@dataclass
+class _Tally:
+    """What the user is told at the end."""
+
+    failed: int = 0
+    edited: int = 0
+    untrue_grids: int = 0
+
+    def counting(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Pass each outcome on, and report a failure at once."""
+        for outcome in outcomes:
+            case, record = outcome.task.case, outcome.record
+            if record is None:
+                self.failed += 1
+                tqdm.write(f"Failed: {case.name} (line {case.line}): {outcome.error}", sys.stderr)
+            else:
+                self.edited += record.is_edited
+                self.untrue_grids += record.has_untrue_grid
+            yield outcome
 
 
 def _tasks(options: BatchOptions) -> Iterator[Task]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sonocut.errors import SonoCutError
+from sonocut.kinds import Organ
 from sonocut.plain import from_plain
 
 FOLDERS = ("masks", "overlays", ".done")
@@ -38,6 +39,15 @@ class Record:
     measured_mask: str
     """A digest of the file that `facts` are of."""
     facts: Mapping[str, Any]
+    """The measurements, and how far to trust them."""
+    organ: Organ
+    is_edited: bool
+    prompt_frame: int | None
+    measured_frame: int | None
+    outlined_frames: int
+    lost: str
+    has_untrue_grid: bool
+    """The mask's file lies on its image with a spacing that is not the true one."""
 
 
 def digest(*values: object) -> str:

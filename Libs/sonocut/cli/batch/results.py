@@ -72,10 +72,11 @@ class Results:
         """The cells under `header`."""
         case, record = outcome.task.case, outcome.record
         kept = {column: self._kept_cell(case, column) for column in self._titles}
+        own: dict[str, object]
         if record is None:
             own = {"status": FAILED, "error": outcome.error, "method": case.written("method")}
         else:
-            own = {**record.facts, "status": "ok", "mask": mask_name(record.stem), "overlay": overlay_name(record.stem)}
+            own = _own_cells(record)
             kept |= self._added_cells(case, record)
         own_cells = {"case": case.name, "line": case.line, **own}
         return [*(own_cells.get(column) for column in _OWN_COLUMNS), *kept.values()]
@@ -92,16 +93,29 @@ class Results:
 
     def _added_cells(self, case: Case, record: Record) -> dict[str, str]:
         added: dict[str, str] = {}
-        if record.facts["organ"] != Organ.LESION:
-            added["organ"] = record.facts["organ"]
-        if record.facts["outlined_frames"] > 1 or record.facts["prompt_frame"]:
-            added["frame"] = Numerals(record.facts["prompt_frame"])
+        if record.organ is not Organ.LESION:
+            added["organ"] = record.organ
+        if record.outlined_frames > 1 or record.prompt_frame:
+            added["frame"] = Numerals(record.prompt_frame)
         if self._options.table.tight:
             added["tight"] = "yes"
         if self._adds_box and not (self._options.table.calipers or self._options.table.masks):
             box = case.box(self._options.boxes)
             added["box"] = _numerals([*box.low[::-1], *box.high[::-1]]) if box else ""
         return {column: cell for column, cell in added.items() if not case.text(column)}
+
+
+def _own_cells(record: Record) -> dict[str, object]:
+    return {
+        "status": "ok",
+        "mask": mask_name(record.stem),
+        "overlay": overlay_name(record.stem),
+        **record.facts,
+        "edited": record.is_edited,
+        "measured_frame": record.measured_frame,
+        "outlined_frames": record.outlined_frames,
+        "lost": record.lost,
+    }
 
 
 def _kept_titles(header: Header) -> dict[str, str]:
