@@ -32,6 +32,8 @@ from sonocut.write.facts import outline_facts
 from sonocut.write.masks import segment_of
 from sonocut.write.seg_nrrd import write_seg_nrrd
 
+_OVERLAY_SIDE = 320
+"""Pixels: about what a scanner gives a lesion and its surroundings. Twice that takes longer than the outline."""
 _IMAGE_CHANGED = "The image has changed since this mask was drawn."
 
 
@@ -127,7 +129,7 @@ def _renew(record: Record | None, work: _Work) -> Record:
         if settled.written_mask is None:
             mask_file = scratch(mask_file)
             has_untrue_grid = bool(write_seg_nrrd(mask_file, view.image.scan, [segment_of(work.lesion(view), view)]))
-        write_overlay(scratch(folder / overlay_name(settled.stem)), settled.findings)
+        write_overlay(scratch(folder / overlay_name(settled.stem)), settled.findings, _OVERLAY_SIDE)
         measured_mask = digest_of(mask_file)
         renewed = Record(
             stem=settled.stem,
