@@ -1,31 +1,19 @@
-"""Finding the scanned area in a scanner's screen, among its black margins, banners and text.
+"""Finding the scanned area in a scanner's screen, among its black margins, banners and text."""
 
-Tissue is a wide patch of speckle. A margin or a banner is one flat shade, and text is thin strokes on it.
-"""
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage, spatial
 
 from sonocut.crop.box import Box
-from sonocut.crop.grey import to_grey, to_levels
+from sonocut.crop.grey import to_grey
+from sonocut.crop.tissue import PATCH, ROW_STEP, in_squares, tissue_in
 
 _WORKING_SIDE = 400
 """A frame is thinned out to between this many pixels and twice as many along its longer side."""
-_FLAT_RUN = 9
-"""Pixels of one shade side by side, which speckle does not have."""
-_FLAT_SHARE = 0.004
-"""A shade is a background if its flat runs cover this much of the frame."""
-_SHADE_TOLERANCE = 2
-"""Grey levels that lossy compression adds to a background."""
-_NOISY_BLACK, _NOISE, _RIM_SHARE = 24, 5, 0.7
-"""A video grabber leaves no flat runs. Its margin is a shade up to this, give or take this, on this much of the rim."""
-_PATCH = 11
-"""The side of the window that tells speckle from text, in working pixels."""
-_DENSE_SHARE = 0.8
-"""How much of that window tissue fills. Text fills less, even with the halo that compression gives it."""
-_MIN_THICKNESS = 13
-"""A dense patch thinner than this, in working pixels, is a line of bold text or a grey bar."""
+_CELL = 3
+"""Patches are told apart on a grid of cells of this many working pixels."""
 _MIN_PART_SHARE = 0.1
 """A patch below or above the lesion's, beyond an echo-free band, counts if it is this large beside it."""
 _SEAM_REACH = 0.1
@@ -42,34 +30,14 @@ _COARSE_SIDE = 48
 _MIN_UNSWEPT_SHARE = 0.002
 
 
-def _backgrounds(levels: np.ndarray) -> np.ndarray:
-    """Which of the 256 grey levels are margins or banners."""
-    highest = ndimage.maximum_filter1d(levels, _FLAT_RUN, axis=1)
-    lowest = ndimage.minimum_filter1d(levels, _FLAT_RUN, axis=1)
-    flat_counts = np.bincount(levels[highest == lowest], minlength=256)
-    all_counts = np.bincount(levels.ravel(), minlength=256)
-    # Smooth tissue has flat runs too, but most pixels of its shades lie outside them.
-    is_background = (flat_counts > _FLAT_SHARE * levels.size) & (flat_counts > all_counts / 3)
-    is_background = ndimage.maximum_filter1d(is_background, 2 * _SHADE_TOLERANCE + 1)
-    rim = np.r_[levels[0], levels[-1], levels[:, 0], levels[:, -1]]
-    black = int(np.median(rim))
-    if black <= _NOISY_BLACK and np.mean(is_background[rim]) < 1 / 2 and np.mean(rim <= black + _NOISE) > _RIM_SHARE:
-        is_background[: black + _NOISE + 1] = True
-    return np.asarray(is_background)
-
-
-def _tissue(levels: np.ndarray) -> np.ndarray:
-    """The wide patches of speckle."""
-    is_drawn = ~_backgrounds(levels)[levels]
-    is_dense = ndimage.uniform_filter(is_drawn.astype(np.float32), _PATCH) >= _DENSE_SHARE
-    cores = ndimage.minimum_filter(is_dense, _MIN_THICKNESS)
-    is_dense = ndimage.maximum_filter(cores, _MIN_THICKNESS)
-    # The window stops short of a patch's edge, so grow back to it.
-    return np.asarray(is_dense | (ndimage.maximum_filter(is_dense, _PATCH - 2) & is_drawn))
+def _enlarged(mask: np.ndarray, factor: int, shape: Sequence[int]) -> np.ndarray:
+    return mask.repeat(factor, axis=1).repeat(factor, axis=0)[: shape[0], : shape[1]] if factor > 1 else mask
 
 
 def _hull(patches: np.ndarray) -> np.ndarray:
     """The convex hull, which takes in the cysts and shadows that are as black as the margin."""
+    if patches.all():
+        return patches
     rows = np.flatnonzero(patches.any(axis=1))
     firsts = patches[rows].argmax(axis=1)
     lasts = patches.shape[1] - 1 - patches[rows, ::-1].argmax(axis=1)
@@ -84,15 +52,16 @@ def _seam(pixels: np.ndarray, extent: Box) -> int | None:
     """The first column of the right pane, if two panes touch in the middle of the scanned area."""
     reach = int(_SEAM_REACH * extent.size[1])
     first = int(extent.centre[1]) - reach
-    if reach < _PATCH:
+    if reach < PATCH:
         return None
-    strip = to_grey(pixels[extent.slices[0], first : first + 2 * reach])
+    strip = to_grey(pixels[extent.low[0] : extent.high[0] : ROW_STEP, first : first + 2 * reach])
     jumps = np.abs(np.diff(strip, axis=1))
     mean_jumps = jumps.mean(axis=0)
     column = int(mean_jumps.argmax())
-    is_strong = mean_jumps[column] > _SEAM_CONTRAST * np.median(mean_jumps)
+    if not mean_jumps[column] > _SEAM_CONTRAST * np.median(mean_jumps):
+        return None
     is_long = np.mean(jumps[:, column] > np.median(jumps, axis=1)) > _SEAM_ROW_SHARE
-    return first + column + 1 if is_strong and is_long else None
+    return first + column + 1 if is_long else None
 
 
 class Screen:
@@ -103,8 +72,10 @@ class Screen:
         self._pane = pane
         self._pixels = pixels[pane.slices]
         self._stride = max(int(pane.size.max()) // _WORKING_SIDE, 1)
-        levels = to_levels(to_grey(self._pixels[:: self._stride, :: self._stride])).astype(np.uint8)
-        self._labels, _ = ndimage.label(_tissue(levels))
+        self._tissue = tissue_in(self._pixels[:: self._stride, :: self._stride])
+        cells = in_squares(self._tissue, _CELL, np.logical_or)
+        cells = np.pad(cells, (0, _CELL), mode="edge")[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
+        self._labels, _ = ndimage.label(cells)
         self._sizes = np.bincount(self._labels.ravel())
         self._extents = {
             label: Box((rows.start, cols.start, rows.stop, cols.stop))
@@ -117,8 +88,8 @@ class Screen:
         """The scanned area that holds a box, as a mask of the frame. It is the whole pane if no speckle is near."""
         pane = self._pane
         in_pane = Box.from_corners(box.low - pane.low, box.high - pane.low).clipped(pane.size.tolist())
-        small_box = Box.from_corners(in_pane.low // self._stride, -(-in_pane.high // self._stride))
-        patch = self._patch_at(small_box)
+        cell = self._stride * _CELL
+        patch = self._patch_at(Box.from_corners(in_pane.low // cell, -(-in_pane.high // cell)))
         if patch not in self._sectors:
             self._sectors[patch] = self._sector(patch)
         sector, seam = self._sectors[patch]
@@ -126,9 +97,9 @@ class Screen:
             return self._on_frame(_hull(sector | _oval(in_pane, sector.shape)))  # a lesion as black as the margin
 
         first, last = 0, int(pane.size[1])
-        if seam is not None and in_pane.high[1] - _PATCH <= seam:
+        if seam is not None and in_pane.high[1] - PATCH <= seam:
             last = seam
-        elif seam is not None and in_pane.low[1] + _PATCH >= seam:
+        elif seam is not None and in_pane.low[1] + PATCH >= seam:
             first = seam
         if (patch, first, last) not in self._areas:
             columns = np.arange(pane.size[1])
@@ -148,7 +119,7 @@ class Screen:
             counts = np.bincount(self._labels[near.slices].ravel(), minlength=2)[1:]
             if counts.any():
                 return int(counts.argmax()) + 1
-            margin = 2 * margin + _PATCH
+            margin = 2 * margin + 1
         return 0
 
     def _belongs_with(self, label: int, main: int) -> bool:
@@ -156,7 +127,7 @@ class Screen:
         own, other = self._extents[label], self._extents[main]
         is_in_line = other.low[1] <= own.centre[1] < other.high[1]
         is_strip = own.size[1] > _STRIP_SHAPE * own.size[0]
-        is_at_the_rim = own.low[0] == 0 or own.high[0] == len(self._labels) or own.size[1] > other.size[1] + _PATCH
+        is_at_the_rim = own.low[0] == 0 or own.high[0] == len(self._labels) or own.size[1] > other.size[1] + _CELL
         is_large = self._sizes[label] >= _MIN_PART_SHARE * self._sizes[main]
         return label == main or bool(is_in_line and is_large and not (is_strip and is_at_the_rim))
 
@@ -166,7 +137,11 @@ class Screen:
         if not patch:
             return np.ones((rows, cols), bool), None
         is_kept = np.array([False, *(self._belongs_with(label, patch) for label in self._extents)])
-        sector = _hull(is_kept[self._labels]).repeat(self._stride, axis=0).repeat(self._stride, axis=1)[:rows, :cols]
+        small = _hull(self._tissue & _enlarged(is_kept[self._labels], _CELL, self._tissue.shape))
+        if self._stride > 1:  # the pixels after a working pixel are inside only if the next one is too
+            padded = np.pad(small, (0, 1), mode="edge")
+            small = small & padded[1:, :-1] & padded[:-1, 1:]
+        sector = _enlarged(small, self._stride, (rows, cols))
         return sector, _seam(self._pixels, Box.around(sector))
 
 
