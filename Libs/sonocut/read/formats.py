@@ -43,13 +43,16 @@ def open_raster(path: Path, start: bytes) -> Raster:
     if start.startswith(nrrd_data.MAGIC):
         return open_nrrd(path)
 
-    from sonocut.read import itk, metaimage, nifti, picture
+    from sonocut.read import picture
 
     name = picture.picture_format(start)
     if name is not None:
         return picture.open_picture(path, name)
     if video.is_video(path, start):
         return video.open_video(path)
+
+    from sonocut.read import itk, metaimage, nifti
+
     openers = {"NiftiImageIO": nifti.open_nifti, "MetaImageIO": metaimage.open_metaimage}
     opener = openers.get(itk.reader_name(path))
     if opener is None:

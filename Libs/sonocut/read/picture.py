@@ -1,7 +1,7 @@
 """PNG, TIFF, JPEG, BMP, GIF and WebP, as viewers show them.
 
 SimpleITK keeps 16-bit and float colour, which Pillow does not. But it completes a truncated JPEG or BMP silently, and
-misreads grey with alpha, animations and turned pictures, so those go to Pillow.
+misreads grey with alpha, animations and turned pictures. It is also slow to load, so it is imported only when needed.
 """
 
 import contextlib
@@ -27,7 +27,6 @@ from PIL import (
 )
 
 from sonocut.calibration import PICTURE
-from sonocut.read import itk
 from sonocut.read.hyperstack import as_hyperstack
 from sonocut.read.problems import damaged
 from sonocut.read.raster import Axes, Raster
@@ -54,6 +53,9 @@ _WHITE_IS_ZERO = 0
 _PLAIN_PHOTOMETRICS = (0, 1, 2, 3)
 """White is zero, black is zero, RGB and palette."""
 _BIG_TIFF_MARK = b"+"
+_PNG_DEPTH_AT = 24
+_PNG_DEEP_COLOUR = (b"\x10\x02", b"\x10\x06")
+"""The bit depth and colour type of 16-bit RGB and RGBA."""
 
 
 def picture_format(start: bytes) -> str | None:
@@ -101,7 +103,16 @@ def _slicers_placement(path: Path, name: str, orientation: int, stored_size: tup
         to_stored = _shown_to_stored(mirroring, stored_size) @ to_stored
     if name not in ("JPEG", "BMP", "TIFF"):
         return to_stored
+    from sonocut.read import itk
+
     return np.asarray(itk.placement(itk.open_header(path, f"{name}ImageIO")) @ to_stored)
+
+
+def _wanted_mode(picture: Image.Image) -> str:
+    """Grey of any depth, or RGB. Alpha is kept with colour, since a mask may be drawn in it."""
+    if picture.mode.startswith(_DEEP_MODES) or picture.mode == "RGBA":
+        return picture.mode
+    return "L" if picture.mode in _GREY_MODES else "RGB"
 
 
 def _by_pillow(path: Path, name: str) -> Raster:
@@ -111,17 +122,18 @@ def _by_pillow(path: Path, name: str) -> Raster:
         orientation = picture.getexif().get(ExifTags.Base.Orientation, _UPRIGHT) if has_exif else _UPRIGHT
         is_swapped = bool(_TURNS.get(orientation, (0,))[0])
         count = getattr(picture, "n_frames", 1)
-        mode = "L" if picture.mode in _GREY_MODES else picture.mode if picture.mode.startswith(_DEEP_MODES) else "RGB"
+        mode = _wanted_mode(picture)
         aspect = _stored_aspect(picture)
         # Pillow gives a TIFF's size as it is shown, and the others' as they are stored.
         cols, rows = picture.size[::-1] if is_swapped and name != "TIFF" else picture.size
     items, pages = (1, count) if name == "TIFF" else (count, 1)
-    axes = Axes(items, pages, rows, cols, 3 if mode == "RGB" else 1)
+    axes = Axes(items, pages, rows, cols, Image.getmodebands(mode))
 
     def decode() -> np.ndarray:
         with _opened(path, name) as picture:
             shown = (ImageOps.exif_transpose(page) if has_exif else page for page in ImageSequence.Iterator(picture))
-            return np.array([np.asarray(page.convert(mode)) for page in shown]).reshape(axes)
+            values = np.array([np.asarray(page if page.mode == mode else page.convert(mode)) for page in shown])
+        return values.astype(values.dtype.newbyteorder("="), copy=False).reshape(axes)
 
     to_lps = _slicers_placement(path, name, orientation, (rows, cols) if is_swapped else (cols, rows))
     shown_aspect = 1 / aspect if is_swapped else aspect
@@ -130,6 +142,8 @@ def _by_pillow(path: Path, name: str) -> Raster:
 
 def _by_itk(path: Path, name: str, aspect: float, white_is_zero: bool = False) -> Raster:
     """ITK gives a TIFF's stored values, whichever end is white."""
+    from sonocut.read import itk
+
     reader = itk.open_header(path, f"{name}ImageIO")
     axes = itk.axes_of(reader)
 
@@ -143,11 +157,10 @@ def _by_itk(path: Path, name: str, aspect: float, white_is_zero: bool = False) -
 
 
 def _open_png(path: Path) -> Raster:
-    with _opened(path, "PNG") as picture:
-        is_plain = picture.mode not in _GREY_WITH_ALPHA and "exif" not in picture.info
-        is_still = getattr(picture, "n_frames", 1) == 1
-        aspect = _stored_aspect(picture)
-    return _by_itk(path, "PNG", aspect) if is_plain and is_still else _by_pillow(path, "PNG")
+    with path.open("rb") as stream:
+        is_deep_colour = stream.read(_PNG_DEPTH_AT + 2)[_PNG_DEPTH_AT:] in _PNG_DEEP_COLOUR
+    raster = _by_pillow(path, "PNG")
+    return _by_itk(path, "PNG", raster.pixel_aspect) if is_deep_colour else raster
 
 
 def _tiff_tags(path: Path) -> TiffImagePlugin.ImageFileDirectory_v2:
