@@ -10,7 +10,7 @@ CALIPER_NOISE = 0.02
 _BORDER_POINTS = 256
 _DIRECTIONS = np.stack([np.cos(np.radians(np.arange(180))), np.sin(np.radians(np.arange(180)))])
 _CHORD_PLACES = np.linspace(0.02, 0.98, 49)
-_DRIFT = 0.11
+_DRIFT = 0.18
 """At a slack of 1, the spread of each way in which an outline strays, as a share of its size."""
 
 

@@ -24,7 +24,7 @@ _ANY_BOX_SHARES = {"snug": 0.38, "loose": 0.27, "wide": 0.21, "uneven": 0.14}
 _EXACT_SHARE = 0.55
 """Of the tight boxes; the rest are snug."""
 _CALIPER_NOISE_SHARES = {0.4 * CALIPER_NOISE: 0.12, CALIPER_NOISE: 0.76, 2 * CALIPER_NOISE: 0.12}
-_SLACKS = (0.15, 1.0)
+_SLACKS = (0.1, 1.0)
 _FALSE_MARKS_CHANCE = 0.15
 _LARGEST_POSED = 1.6 * inputs.SIZE
 _PLAIN_TRIES = 40

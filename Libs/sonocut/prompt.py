@@ -34,4 +34,4 @@ class Neighbour:
     mask: np.ndarray
     """Of this frame's shape, and not empty."""
     slack: float = 0.5
-    """How far the lesion may be from it: from 0.15, for a few hundredths of its size, to 1, for a quarter."""
+    """How far the lesion may be from it: from 0.1, for a few hundredths of its size, to 1, for a third."""
