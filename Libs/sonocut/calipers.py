@@ -9,6 +9,7 @@ from sonocut.crop.checks import numbers
 from sonocut.errors import SonoCutError
 
 _POINTS_AN_ARC = 24
+_NEARLY_ZERO = 1e-9
 _SHORTEST_ARM = 0.08
 """An arm, from the crossing to an end, is taken to be at least this share of its diameter."""
 _SHORTEST_DIAMETER_PX = 3
@@ -31,11 +32,19 @@ def longer_first(calipers: np.ndarray) -> np.ndarray:
     return calipers if first >= second else calipers[[2, 3, 0, 1]]
 
 
+def _cross(first: np.ndarray, second: np.ndarray) -> float:
+    """The signed area that two vectors span."""
+    return float(first[0] * second[1] - first[1] * second[0])
+
+
 def crossing(calipers: np.ndarray) -> np.ndarray:
     """How far along each diameter, from 0 at its first end to 1 at its second, their two lines cross."""
     first_start, first_end, second_start, second_end = calipers
-    directions = np.stack([first_end - first_start, second_start - second_end], axis=1)
-    return np.linalg.lstsq(directions, second_start - first_start)[0]
+    first = first_end - first_start
+    second = second_end - second_start
+    between = second_start - first_start
+    spanned = _cross(first, second) or _NEARLY_ZERO
+    return np.array([_cross(between, second), _cross(between, first)]) / spanned
 
 
 def arcs(calipers: np.ndarray) -> np.ndarray:

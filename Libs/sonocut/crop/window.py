@@ -73,6 +73,11 @@ class Window:
         """The pixels of an image that lie wholly in the window."""
         return Box.from_corners(np.ceil(self.corner), np.floor(self.corner + self.size)).clipped(shape[:2])
 
+    def part(self, cells: Box, size: int) -> "Window":
+        """The window that some cells of a `size` x `size` grid cover."""
+        cell_size = self.size / size
+        return Window(*(self.corner + cells.low * cell_size), *(cells.size * cell_size))
+
     def sample(self, image: np.ndarray, size: int) -> np.ndarray:
         """Grey values on a `size` x `size` grid. The image's edge is repeated beyond it."""
         return _resize_part(image, self.corner, self.corner + self.size, (size, size))

@@ -29,14 +29,10 @@ def _windows(x: np.ndarray, kernel: int, stride: int) -> np.ndarray:
     return as_strided(padded, shape, strides, writeable=False)
 
 
-def _add_bias(y: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
-    """In place, and on whole rows, since numpy is slow on a short last axis."""
-    cols, channels = y.shape[2:]
-    rows = y.reshape(-1, cols * channels)
-    rows += bias[None].repeat(cols, axis=0).ravel()
-    if relu:
-        np.maximum(y, 0, out=y)
-    return y
+@functools.cache
+def _zeros(length: int) -> np.ndarray:
+    """numpy takes the maximum with an array three times as fast as with a number."""
+    return np.zeros(length, np.float32)
 
 
 class NumpyLayers:
@@ -45,6 +41,7 @@ class NumpyLayers:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._arrays = {name: np.asarray(array, np.float32) for name, array in arrays.items()}
         self.format = int(self._arrays.pop("format", np.array(1)).item())
+        self._bias_rows: dict[tuple[str, int], np.ndarray] = {}
         if self.format > FORMAT:
             raise SonoCutError(f"The weights file has format {self.format}, which needs a later release of SonoCut.")
 
@@ -61,6 +58,17 @@ class NumpyLayers:
             raise SonoCutError(f"The weights file does not fit this network (layer {name}). Make it with Training/.")
         return kernel, bias
 
+    def _add_bias(self, name: str, y: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
+        """In place, and on whole rows, since numpy is slow on a short last axis."""
+        cols, channels = y.shape[2:]
+        if (name, cols) not in self._bias_rows:
+            self._bias_rows[name, cols] = np.tile(bias, cols)
+        rows = y.reshape(-1, cols * channels)
+        rows += self._bias_rows[name, cols]
+        if relu:
+            np.maximum(rows, _zeros(cols * channels), out=rows)
+        return rows.reshape(y.shape)
+
     def conv(
         self, name: str, x: np.ndarray, out: int, kernel: int = 1, stride: int = 1, relu: bool = True
     ) -> np.ndarray:
@@ -68,12 +76,12 @@ class NumpyLayers:
         seen = x if kernel == stride == 1 else _windows(x, kernel, stride)
         matrix = weights.reshape(-1, out)
         y = seen.reshape(-1, len(matrix)) @ matrix
-        return _add_bias(y.reshape(*seen.shape[:3], out), bias, relu)
+        return self._add_bias(name, y.reshape(*seen.shape[:3], out), bias, relu)
 
     def depthwise(self, name: str, x: np.ndarray, kernel: int, stride: int = 1, relu: bool = True) -> np.ndarray:
         weights, bias = self.parameters(name, kernel, kernel, 1, x.shape[-1])
         y = np.einsum("nhwijc,ijc->nhwc", _windows(x, kernel, stride), weights[:, :, 0])
-        return _add_bias(y, bias, relu)
+        return self._add_bias(name, y, bias, relu)
 
     def linear(self, name: str, x: np.ndarray, out: int) -> np.ndarray:
         return self.conv(name, x, out, relu=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonocut.crop.box import Box
+from sonocut.crop.window import Window
 from sonocut.methods.doubt import area_mismatch
 from sonocut.methods.learned import inputs
 from sonocut.methods.learned.guide import Guide
@@ -56,14 +57,24 @@ def _steered_field(task: Task, guide: Guide, looks: Looks, layers: NumpyLayers) 
     return field
 
 
+def _pixels_to_restore(task: Task, field: np.ndarray, window: Window) -> Box:
+    """Where the outline can lie. A tight box holds all of it."""
+    if task.tight and task.calipers is None:
+        return task.box
+    is_lesion = field > 0
+    if task.has_points or not is_lesion.any():
+        return holding(window.pixels(task.shape), task.inside, task.shape)
+    box = window.part(Box.around(is_lesion).widened(1).clipped(field.shape), inputs.GRID).pixels(task.shape)
+    return box if box.size.min() > 0 else task.box
+
+
 def find(task: Task) -> Finding:
     """Run the network on one frame."""
     layers = load(task.settings["weights"])
     guide = _guide_of(task, layers)
-    looks = look_at(layers, task.image, guide, task.inside, task.outside)
+    looks = look_at(layers, task.image, guide, task.inside, task.outside, mirrored=not layers.knows_prompts)
     field = _steered_field(task, guide, looks, layers)
-    stays_in_box = task.tight and task.calipers is None
-    box = task.box if stays_in_box else looks.window.pixels(task.shape)
+    box = _pixels_to_restore(task, field, looks.window)
     restored = looks.window.restore(field, box)
     doubt = looks.doubt or area_mismatch(np.count_nonzero(restored > 0), task.areas)
     return Finding(box.slices, restored, doubt, presence=looks.presence)
