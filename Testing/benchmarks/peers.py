@@ -6,9 +6,10 @@ import importlib.util
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
-from skimage import feature, filters, measure, segmentation
+from skimage import draw, feature, filters, measure, segmentation
 
-from sonocut.crop.box import slices
+from sonocut.calipers import arcs, longer_first
+from sonocut.crop.box import Box
 from sonocut.crop.window import resize
 from sonocut.methods.zhao.choice import pick_nodule
 from sonocut.methods.zhao.graph import partition
@@ -16,19 +17,34 @@ from sonocut.settings import Zhao
 
 _SIZE = 128
 _RADIUS = np.hypot.outer(*[np.linspace(-1, 1, _SIZE)] * 2)
-_SEEDS = np.pad(_RADIUS[3:-3, 3:-3] < 0.3, 3).astype(int) + np.pad(
-    np.zeros((_SIZE - 6,) * 2, int), 3, constant_values=2
-)
 _ELLIPSE_SCALE = {"snug": 0.91, "loose": 0.68, "wide": 0.50}
+_LESION, _BACKGROUND = 1, 2
+_BORDER_PX = 3
+_SEEDS = np.pad(
+    (_RADIUS < 0.3)[_BORDER_PX:-_BORDER_PX, _BORDER_PX:-_BORDER_PX] * _LESION, _BORDER_PX, constant_values=_BACKGROUND
+)
+"""The middle of the box is lesion, and its border is not."""
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_SPREAD = (0.229, 0.224, 0.225)
+_SAM_SIZE = 1024
+
+
+def shape_of(prompt, shape):
+    """The outline that needs no image: four arcs through the calipers, or the ellipse that fills the box."""
+    if "calipers" in prompt:
+        return draw.polygon2mask(shape, arcs(longer_first(prompt["calipers"])))
+    box = Box(prompt["box"])
+    mask = np.zeros(shape, bool)
+    mask[draw.ellipse(*(box.centre - 0.5), *(box.size / 2), shape)] = True
+    return mask
 
 
 def _central(labels):
     """The region that best matches an ellipse in the middle of the box."""
     middle = _RADIUS < 0.75
     shared = np.bincount(labels.ravel(), middle.ravel())
-    return ndimage.binary_fill_holes(
-        labels == (shared / (np.bincount(labels.ravel()) + middle.sum() - shared)).argmax()
-    )
+    either = np.bincount(labels.ravel()) + middle.sum() - shared
+    return ndimage.binary_fill_holes(labels == (shared / either).argmax())
 
 
 def edges(grey):
@@ -44,16 +60,16 @@ def split_and_merge(grey):
     """A quadtree, whose neighbouring blocks of like mean are joined."""
     means = grey.copy()
     for side in (2, 4, 8, 16, 32):
-        spread, mean = (
-            np.kron(measure.block_reduce(grey, side, how), np.ones((side, side))) for how in (np.std, np.mean)
-        )
+        block = np.ones((side, side))
+        spread = np.kron(measure.block_reduce(grey, side, np.std), block)
+        mean = np.kron(measure.block_reduce(grey, side, np.mean), block)
         means = np.where((spread < 0.1) | (side == 2), mean, means)
     return _central(measure.label((means // 0.25).astype(int) + 1))
 
 
 def watershed(grey):
     """With grow-cut's seeds as markers; without any it gives hundreds of regions."""
-    return segmentation.watershed(filters.sobel(filters.gaussian(grey, 2)), _SEEDS) == 1
+    return segmentation.watershed(filters.sobel(filters.gaussian(grey, 2)), _SEEDS) == _LESION
 
 
 def active_contour(grey):
@@ -84,14 +100,15 @@ def grow_cut(grey):
     cut.SetIntensityVolume(volume(grey * 255))
     cut.SetSeedLabelVolume(volume(_SEEDS))
     cut.Update()
-    return vtk_to_numpy(cut.GetOutput().GetPointData().GetScalars()).reshape(3, _SIZE, _SIZE)[1] == 1
+    return vtk_to_numpy(cut.GetOutput().GetPointData().GetScalars()).reshape(3, _SIZE, _SIZE)[1] == _LESION
 
 
 def in_box(method):
     """A method on a 128 x 128 resampling of the box, as Zhao's are."""
 
     def run(case, kind):
-        where, mask = slices(case.boxes[kind]), np.zeros_like(case.mask)
+        where = Box(case.boxes[kind]).slices
+        mask = np.zeros_like(case.mask)
         grey = resize(case.grey[where], (_SIZE, _SIZE))
         found = _ELLIPSE_SCALE[kind] > _RADIUS if method is None else method((grey - grey.min()) / np.ptp(grey))
         mask[where] = resize(found, mask[where].shape) > 0.5
@@ -108,26 +125,27 @@ class Sam:
         from transformers import Sam2Model
 
         torch.set_grad_enabled(False)
-        self._torch, self._model, self._image = (
-            torch,
-            Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval(),
-            None,
-        )
+        self._torch = torch
+        self._model = Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval()
+        self._image = None
+        self._embedding = None
+
+    def _embed(self, image):
+        rgb = np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3)) / 255
+        standard = self._torch.tensor((rgb - _IMAGENET_MEAN) / _IMAGENET_SPREAD, dtype=self._torch.float32)
+        batch = standard.permute(2, 0, 1)[None]
+        pixels = self._torch.nn.functional.interpolate(batch, _SAM_SIZE, mode="bilinear", antialias=True)
+        return self._model.get_image_embeddings(pixels)
 
     def __call__(self, image, box):
-        torch, interpolate = self._torch, self._torch.nn.functional.interpolate
         if image is not self._image:
-            rgb = torch.tensor(np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3)) / 255, dtype=torch.float32)
-            rgb = (rgb - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
-            pixels = interpolate(rgb.permute(2, 0, 1)[None], 1024, mode="bilinear", antialias=True)
-            self._image, self._embedding = image, self._model.get_image_embeddings(pixels)
-        corners = (
-            torch.tensor(np.reshape(box, (2, 2)) / image.shape[:2] * 1024, dtype=torch.float32).flip(1).reshape(1, 1, 4)
-        )
-        logits = self._model(image_embeddings=self._embedding, input_boxes=corners, multimask_output=False).pred_masks[
-            0
-        ]
-        return interpolate(logits, image.shape[:2], mode="bilinear")[0, 0].numpy() > 0
+            self._image = image
+            self._embedding = self._embed(image)
+        corners = np.reshape(tuple(box), (2, 2)) / image.shape[:2] * _SAM_SIZE
+        boxes = self._torch.tensor(corners, dtype=self._torch.float32).flip(1).reshape(1, 1, 4)
+        answer = self._model(image_embeddings=self._embedding, input_boxes=boxes, multimask_output=False)
+        logits = self._torch.nn.functional.interpolate(answer.pred_masks[0], image.shape[:2], mode="bilinear")
+        return logits[0, 0].numpy() > 0
 
 
 @functools.cache
