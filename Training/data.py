@@ -10,22 +10,25 @@ import numpy as np
 from sonocut import SonoCutError, phantoms, read_scan
 from sonocut.crop.grey import to_grey, to_levels
 from sonocut.read.cases import Case, read_cases
-from sonocut.read.masks import read_segments
+from sonocut.read.masks import read_outline, read_segments
 from Training.marks import erase_marks
 from Training.pool import Pool
 from Training.samples import Lesion
 
-_PHANTOM_SHARE = 0.07
+_PHANTOM_SHARE = 0.12
+_LEAST_SLICE_SHARE = 0.25
+"""Of a volume or a cine, the slices are used that hold at least this share of the lesion's largest section."""
 _FIRST_SEED = 1000
 """Tests and benchmarks use lower seeds."""
 _LEAST_PHANTOM_SIDE = 64
-_PHANTOM_SIDES = 256
+_SMALL_PHANTOM_SIDES = 96
+_LARGE_PHANTOM_SIDES = 256
 
 _read_scan = functools.lru_cache(maxsize=4)(read_scan)
 
 
 @functools.lru_cache(maxsize=4)
-def _frames(path: Path, frame: int | None) -> list[np.ndarray]:
+def _frames(path: Path, frame: int) -> list[np.ndarray]:
     """A frame in 8 bits, as it was saved and with its calipers erased."""
     pixels = _read_scan(path).frame(frame)
     grey = to_grey(pixels)
@@ -34,20 +37,29 @@ def _frames(path: Path, frame: int | None) -> list[np.ndarray]:
 
 
 def _lesions_of(case: Case) -> list[Lesion]:
-    """One for each segment of the row's mask, but for structures to avoid."""
+    """The lesion that a row names or boxes, or else each segment of its mask but for structures to avoid."""
+    scan = _read_scan(case.path("image"))
     frame = case.whole_number("frame")
-    frames = _frames(case.path("image"), frame)
-    segments = read_segments(case.path("mask"), _read_scan(case.path("image")), frame)
-    lesions = [Lesion.of(frames, segment.mask) for segment in segments if segment.role is None]
-    if not lesions:
+    if case.box() is not None or case.text("segment"):
+        segments = [read_outline(case.path("mask"), scan, frame, case.box(), case.text("segment"))]
+    else:
+        segments = [segment for segment in read_segments(case.path("mask"), scan, frame) if segment.role is None]
+    if not segments:
         raise SonoCutError(f"Line {case.line}: the mask is empty.")
+    lesions = []
+    for segment in segments:
+        masks = segment.by_slice(scan.shape)
+        largest = max(np.count_nonzero(mask) for mask in masks.values())
+        for index, mask in masks.items():
+            if np.count_nonzero(mask) >= _LEAST_SLICE_SHARE * largest:
+                lesions.append(Lesion.of(_frames(case.path("image"), index), mask))
     return lesions
 
 
 def _phantom(seed: int) -> Lesion:
-    """Every third is a HIFU frame. The rest run through many sizes."""
-    side = _LEAST_PHANTOM_SIDE + seed * 37 % _PHANTOM_SIDES
-    scan = phantoms.hifu_frame(seed) if seed % 3 == 0 else phantoms.varied_lesion(seed, (side, side))
+    """Every sixth is a HIFU frame. Every other one is small, as the planes of a volume and the ends of a sweep are."""
+    side = _LEAST_PHANTOM_SIDE + seed * 37 % (_SMALL_PHANTOM_SIDES if seed % 2 else _LARGE_PHANTOM_SIDES)
+    scan = phantoms.hifu_frame(seed) if seed % 6 == 0 else phantoms.varied_lesion(seed, (side, side))
     return Lesion.of([scan.image], scan.mask)
 
 
@@ -67,7 +79,8 @@ def load_pool(table: Path, encoding: str, without: Collection[str], phantom_coun
     sets: list[str] = []
     by_frame = defaultdict(list)
     for case in read_cases(table, encoding):
-        if case.cells.get("split", "train").lower() != "train" or case.text("set") in without:
+        is_for_training = case.cells.get("split", "train").lower() == "train"
+        if case.has_failed or not is_for_training or case.text("set") in without:
             continue
         found = _lesions_of(case)
         lesions += found
