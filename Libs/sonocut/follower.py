@@ -16,7 +16,7 @@ from sonocut.blas import one_thread
 from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_points
 from sonocut.crop.grey import to_grey
-from sonocut.errors import CancelledError, SonoCutError
+from sonocut.errors import NoOutlineError, SonoCutError
 from sonocut.kinds import Organ
 from sonocut.methods.doubt import contrast
 from sonocut.methods.finish import within
@@ -125,11 +125,11 @@ class Follower:
         if self._known_area is not None:
             options["expected_area"] = np.multiply(self._known_area, np.count_nonzero(moved) / self._first_area)
         box = box_with_room(Box(motion.end.round()).clipped(shape), 0, shape)
+        if not np.ptp(to_grey(frame[box.slices])):
+            raise LostError("The frame is blank there.")
         try:
             return self._segment(frame, box, **options)
-        except CancelledError:
-            raise
-        except SonoCutError as error:
+        except NoOutlineError as error:
             raise LostError(str(error)) from error
 
     def _check_still_there(self, frame: np.ndarray, result: Result, extent: Box, motion: Motion) -> None:
