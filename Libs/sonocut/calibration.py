@@ -129,7 +129,7 @@ class Scale:
     step_reason: str = NO_STEP
     """Why there is no spacing between slices, if there is none."""
     is_confirmed: bool = False
-    """The stated spacing is the user's word, so even 1 mm counts."""
+    """The stated spacing is the user's word, so even 1 mm counts, and regions only tell the panes apart."""
     is_frame_sheared: bool = False
     is_volume_sheared: bool = False
     probe_radius_mm: float = 0.0
@@ -147,7 +147,8 @@ class Scale:
         if self._is_sheared(whole.ndim):
             return Calibration(None, SHEARED)
         on_frame = Box.from_corners(whole.low[-2:], whole.high[-2:])
-        in_plane = self._of_regions(on_frame) if self.regions else self._of_header(whole.ndim)
+        has_regions = self.regions and not self.is_confirmed
+        in_plane = self._of_regions(on_frame) if has_regions else self._of_header(whole.ndim)
         if in_plane.spacing is None:
             return in_plane
         down, across = in_plane.spacing[-2:]

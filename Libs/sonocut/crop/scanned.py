@@ -18,10 +18,9 @@ _MIN_PART_SHARE = 0.1
 """A patch below or above the lesion's, beyond an echo-free band, counts if it is this large beside it."""
 _SEAM_REACH = 0.1
 """Two panes meet within this share of the width from the middle."""
-_SEAM_CONTRAST = 2.5
-"""At the seam, neighbouring columns differ this many times more than they usually do."""
-_SEAM_ROW_SHARE = 0.6
-"""A seam shows in this share of the rows. The edge of a shadow or a lesion shows in fewer."""
+_SEAM_SIGNS = ((2.5, 0.7), (1.8, 0.78))
+"""At a seam, neighbouring columns differ this many times more than usual, and do so in this share of the rows. The
+edge of a shadow shows in fewer rows, and the edge of a JPEG block is weaker."""
 _STRIP_SHAPE = 6
 """A patch that is this many times as wide as it is high may be a toolbar or a banner with a pattern."""
 _SAMPLED_SLICES = 16
@@ -58,10 +57,10 @@ def _seam(pixels: np.ndarray, extent: Box) -> int | None:
     jumps = np.abs(np.diff(strip, axis=1))
     mean_jumps = jumps.mean(axis=0)
     column = int(mean_jumps.argmax())
-    if not mean_jumps[column] > _SEAM_CONTRAST * np.median(mean_jumps):
-        return None
-    is_long = np.mean(jumps[:, column] > np.median(jumps, axis=1)) > _SEAM_ROW_SHARE
-    return first + column + 1 if is_long else None
+    usual_jump = np.median(mean_jumps)
+    needed_shares = [share for contrast, share in _SEAM_SIGNS if mean_jumps[column] > contrast * usual_jump]
+    is_seam = needed_shares and np.mean(jumps[:, column] > np.median(jumps, axis=1)) > min(needed_shares)
+    return first + column + 1 if is_seam else None
 
 
 class Screen:
@@ -147,7 +146,7 @@ class Screen:
 
 def _oval(box: Box, shape: tuple[int, ...]) -> np.ndarray:
     """The ellipse in a box, which is where a round lesion lies."""
-    canvas = Image.new("1", shape[::-1])
+    canvas = Image.new("1", (shape[1], shape[0]))
     ImageDraw.Draw(canvas).ellipse([*box.low[::-1].tolist(), *(box.high[::-1] - 1).tolist()], fill=1)
     return np.asarray(canvas, bool)
 
@@ -175,7 +174,7 @@ def _swept(pixels: np.ndarray) -> np.ndarray | None:
     if not has_echo.any() or np.mean(~is_enclosed) < _MIN_UNSWEPT_SHARE:
         return None
     # A coarse cell counts if all its corners do. At the rim, each voxel's own echo decides.
-    cells = ndimage.minimum_filter(is_enclosed, 2, origin=-1, mode="nearest")
+    cells = ndimage.minimum_filter(is_enclosed, 2, origin=-1, mode="constant")
     for axis in (2, 1, 0):
         cells = cells.repeat(strides[axis], axis=axis)
     is_swept = grey > lowest

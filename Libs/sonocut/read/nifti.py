@@ -28,7 +28,13 @@ _FIELDS = {
     "magic": (344, "S4"),
 }
 """The offset and type of each field that is needed, from nifti1.h."""
-_HEADER_TYPE = np.dtype({name: (kind, offset) for name, (offset, kind) in _FIELDS.items()})
+_HEADER_TYPE = np.dtype(
+    {
+        "names": list(_FIELDS),
+        "offsets": [offset for offset, _ in _FIELDS.values()],
+        "formats": [kind for _, kind in _FIELDS.values()],
+    }
+)
 _NIFTI_MAGICS = (b"n+1", b"ni1")
 """Analyze 7.5, which has neither units nor placement, has none."""
 _SPACE_UNIT_BITS = 0b111

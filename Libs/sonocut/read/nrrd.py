@@ -121,7 +121,7 @@ def _steps(space: list[_Axis]) -> np.ndarray:
 def _placement(header: Header, steps: np.ndarray) -> np.ndarray:
     """Where Slicer puts the grid. A step that is not stated is 1."""
     matrix = np.eye(4)
-    is_stated = steps.any(axis=0)
+    is_stated = np.linalg.norm(steps, axis=0) > 0
     matrix[:3, :3][:, is_stated] = steps[:, is_stated]
     if not is_stated[2]:
         normal = np.cross(matrix[:3, 0], matrix[:3, 1])

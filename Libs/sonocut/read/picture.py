@@ -10,7 +10,7 @@ import struct
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import (
@@ -33,7 +33,7 @@ from sonocut.read.raster import Axes, Raster
 
 _SIGNATURES = {b"\x89PNG": "PNG", b"\xff\xd8": "JPEG", b"BM": "BMP", b"GIF8": "GIF"}
 _SIGNATURES |= dict.fromkeys(TiffImagePlugin.PREFIXES, "TIFF")
-_DECODERS: dict[str, Callable[[Path], Image.Image]] = {
+_DECODERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
     "PNG": PngImagePlugin.PngImageFile,
     "JPEG": JpegImagePlugin.JpegImageFile,
     "BMP": BmpImagePlugin.BmpImageFile,
@@ -41,7 +41,7 @@ _DECODERS: dict[str, Callable[[Path], Image.Image]] = {
     "GIF": GifImagePlugin.GifImageFile,
     "WEBP": WebPImagePlugin.WebPImageFile,
 }
-"""Not `Image.open`, whose own limit on size is lower than ours."""
+"""Not `Image.open`, whose own limit on size is lower than ours. Given a path, they garble a turned TIFF."""
 _GREY_WITH_ALPHA = ("LA", "La")
 _GREY_MODES = ("1", "L", *_GREY_WITH_ALPHA)
 _DEEP_MODES = ("I", "F")
@@ -68,7 +68,7 @@ def picture_format(start: bytes) -> str | None:
 @contextlib.contextmanager
 def _opened(path: Path, name: str) -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore"), _DECODERS[name](path) as picture:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as stream, _DECODERS[name](stream) as picture:
             yield picture
     except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         raise damaged(path, error) from None

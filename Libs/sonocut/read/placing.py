@@ -47,7 +47,7 @@ def _rearranged(labels: np.ndarray, steps: np.ndarray, shape: Sequence[int]) -> 
     """The labels of a grid that coincides with the image's, without resampling."""
     turned = labels.transpose(np.abs(steps[:3, :3]).argmax(axis=1))
     is_reversed = steps[:3, :3].sum(axis=1) < 0
-    turned = np.flip(turned, np.flatnonzero(is_reversed).tolist())
+    turned = np.flip(turned, tuple(np.flatnonzero(is_reversed).tolist()))
     start = steps[:3, 3] - is_reversed * (np.array(turned.shape) - 1)
     on_image = Box.from_corners(start, start + turned.shape).clipped(shape)
     on_labels = Box.from_corners(on_image.low - start, on_image.high - start)

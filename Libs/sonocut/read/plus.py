@@ -39,7 +39,7 @@ def beam(path: Path, fields: Mapping[str, str]) -> tuple[float, ...] | None:
     orientation = _field(fields, "UltrasoundImageOrientation")[:2]
     if orientation in ("", _UNKNOWN_ORIENTATION):
         return None
-    along_x, along_y = orientation.ljust(2)
+    along_x, along_y = orientation[0], orientation.ljust(2)[1]
     if along_x in _SIDES and along_y in _TOWARDS_FAR:
         return (0.0, _TOWARDS_FAR[along_y], 0.0)
     if along_y in _SIDES and along_x in _TOWARDS_FAR:

@@ -86,7 +86,7 @@ def _check_whole(path: Path, stream: Any) -> int:
 def open_video(path: Path) -> Raster:
     """Read a clip's header and its first frame."""
     with _opened(path, None) as stream:
-        check_size((max(stream.frames, 1), stream.height, stream.width))
+        check_size((max(stream.frames, 1), stream.codec_context.height, stream.codec_context.width))
         count = _check_whole(path, stream)
     with _opened(path, None) as stream:
         first = next(stream.container.decode(stream), None)

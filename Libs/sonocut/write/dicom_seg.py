@@ -1,6 +1,6 @@
 """DICOM SEG in the source's study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,9 +98,14 @@ def _decimals(values: Sequence[float] | np.ndarray) -> list[DSfloat]:
     return [DSfloat(float(value), auto_format=True) for value in values]
 
 
+def _fill(dataset: Dataset, values: Mapping[str, object]) -> None:
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
+
+
 def _sequence_of(**values: object) -> list[Dataset]:
     item = Dataset()
-    item.update(values)
+    _fill(item, values)
     return [item]
 
 
@@ -110,9 +115,9 @@ def _stand_in(source: Dataset, grid: Grid, slices: range) -> Dataset:
     header.SOPClassUID = uid.EnhancedUSVolumeStorage
     header.FrameOfReferenceUID = grid.frame_of_reference
     header.Rows, header.Columns, header.NumberOfFrames = source.Rows, source.Columns, len(slices)
-    header.update(_STAND_IN_PIXELS)
+    _fill(header, _STAND_IN_PIXELS)
     if source.get("LossyImageCompression") == "01":
-        header.update({name: source.get(name) for name in _LOSSY_KEYWORDS if source.get(name)})
+        _fill(header, {name: source.get(name) for name in _LOSSY_KEYWORDS if source.get(name)})
     step, *in_plane = _decimals(grid.spacing)
     header.SharedFunctionalGroupsSequence = _sequence_of(
         PixelMeasuresSequence=_sequence_of(PixelSpacing=in_plane, SliceThickness=step, SpacingBetweenSlices=step),
@@ -157,11 +162,14 @@ def _pointing_at(header: Dataset) -> dict[str, object]:
 
 def _refer_to_source(seg: Dataset, references: Sequence[Reference], slices: range) -> None:
     """Put the true source in the stand-in's place."""
-    for groups in seg.PerFrameFunctionalGroupsSequence:
-        (pointer,) = groups.DerivationImageSequence[0].SourceImageSequence
-        index = slices[int(pointer.get("ReferencedFrameNumber", 1)) - 1]
+    pointers = [
+        groups.DerivationImageSequence[0].SourceImageSequence[0] for groups in seg.PerFrameFunctionalGroupsSequence
+    ]
+    # Frames of different segments share a pointer, so all are read before any is changed.
+    indices = [slices[int(pointer.get("ReferencedFrameNumber", 1)) - 1] for pointer in pointers]
+    for pointer, index in zip(pointers, indices, strict=True):
         reference = references[index]
-        pointer.update(_pointing_at(reference.header))
+        _fill(pointer, _pointing_at(reference.header))
         pointer.pop("ReferencedFrameNumber", None)
         if reference.frame_number is not None:
             pointer.ReferencedFrameNumber = reference.frame_number

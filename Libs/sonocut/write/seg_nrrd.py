@@ -16,7 +16,7 @@ from sonocut.crop.box import Box
 from sonocut.kinds import Organ
 from sonocut.organs import ORGANS
 from sonocut.read.placing import LPS_TO_RAS
-from sonocut.read.scan import Kind, Scan
+from sonocut.read.scan import Scan
 from sonocut.read.segments import FRAME_TAG, NAME_TAG, SPACING_TAG, Segment
 
 _MAX_LABEL = 255
@@ -183,15 +183,11 @@ def _spacing_note(scan: Scan, segments: Sequence[Segment]) -> str:
     return ""
 
 
-def write_seg_nrrd(path: Path, scan: Scan, segments: Sequence[Segment], term: object = None) -> str:
+def write_seg_nrrd(path: Path, scan: Scan, segments: Sequence[Segment]) -> str:
     """Write segments that lie on one scan. Those that overlap go in layers.
 
     Returns what the user must be told if the file's grid is not in true millimetres, or else an empty string.
     """
-    if term is not None:  # a mask and a placement, until every caller passes its scan
-        mask, to_lps = scan, segments
-        scan = Scan.from_array(mask, kind=Kind.VOLUME, to_lps=to_lps)
-        segments = [Segment(term.name, {None: mask}, term)]
     entries, slice_count, first_slice = _layout(scan, segments)
     shape = (slice_count, *scan.shape[1:])
     layers, slots = _packed(entries, shape)

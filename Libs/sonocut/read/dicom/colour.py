@@ -45,6 +45,8 @@ def is_luma_chroma(frame: np.ndarray, is_claimed: bool) -> bool:
 def _grey_share_of_speckle(frame: np.ndarray) -> float:
     samples = _sampled(frame)
     is_speckle = np.abs(np.diff(samples[..., 0], axis=1)) > _EDGE
+    # Mid-grey proves nothing: any three chroma samples look like it.
+    is_speckle &= np.abs(samples[:, 1:, 0] - _NEUTRAL_CHROMA) > _GREY_TOLERANCE
     speckle = samples[:, 1:][is_speckle]
     if not len(speckle):
         return 0.0
