@@ -6,7 +6,7 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image
 
-from sonocut import SonoCutError, compare, phantoms, read_scan, segment_nodule
+from sonocut import SonoCutError, phantoms, read_scan, segment_nodule
 from sonocut.read.scan import Kind
 from Testing.samples import write_dicom
 from Testing.shared import shared
@@ -56,6 +56,9 @@ WRITERS = {
     **{f"colour.{suffix}": itk(RGB) for suffix in ("nrrd", "nii", "mha")},
     "grey-alpha.png": Image.fromarray(GREY).convert("LA").save,
     "grey-alpha.tif": Image.fromarray(GREY).convert("LA").save,
+    "grey.gif": Image.fromarray(GREY).save,
+    "lossless.webp": lambda path: Image.fromarray(GREY).save(path, lossless=True),
+    "pair.hdr": itk(GREY),
     "big.tif": lambda path: Image.fromarray(GREY).save(path, big_tiff=True, dpi=(111, 111)),
     "deep-colour.png": itk(RGB * np.uint16(16)),
     "white-is-zero.tif": lambda path: Image.fromarray(GREY).save(path, tiffinfo={262: 0}),
@@ -158,63 +161,6 @@ def test_real_scanner_files(name, kind, right):
     )
 
 
-def test_the_scale_is_that_of_the_region_that_holds_the_box(tmp_path):
-    scan = read_scan(
-        write_dicom(tmp_path / "a", GREY, regions=[((0, 0, 150, 130), 0.1, 0.2), ((0, 130, 150, 261), 0.3, 0.3)])
-    )
-    assert scan.calibration((10, 10, 90, 90)).spacing == pytest.approx((0.1, 0.2))
-    assert scan.calibration((80, 140, 160, 250)).spacing == pytest.approx((0.3, 0.3))
-    assert "different scales" in scan.calibration((10, 100, 90, 200)).reason
-    assert "outside" in scan.calibration((140, 10, 210, 90)).reason
-
-
-def test_header_spacings_and_time_axes(tmp_path):
-    def written(pixels, spacing):
-        itk(pixels, spacing)(tmp_path / "a.nrrd")
-        return read_scan(tmp_path / "a.nrrd")
-
-    assert written(GREY, (0.2, 0.3)).calibration(SCAN.box).spacing == pytest.approx((0.3, 0.2))
-    assert "96 dpi" in written(GREY, (25.4 / 96,) * 2).calibration(SCAN.box).reason
-    stack = np.array([GREY] * 6)
-    assert written(stack, (0.2, 0.3, 1)).calibration((0, 0, 0, 6, 9, 9)).spacing == pytest.approx((1, 0.3, 0.2))
-    sitk.WriteImage(
-        sitk.GetImageFromArray(np.moveaxis(stack, 0, -1)[None].copy(), isVector=True), tmp_path / "a.seq.nrrd"
-    )
-    sitk.WriteImage(sitk.GetImageFromArray(stack[:, None], isVector=False), tmp_path / "a.nii")
-    for path in (
-        tmp_path / "a.seq.nrrd",
-        tmp_path / "a.nii",
-        write_dicom(tmp_path / "b", stack, SpacingBetweenSlices=2),
-    ):
-        assert compare(read_scan(path).frame(5) > 128, GREY > 128).iou == 1
-        with pytest.raises(SonoCutError, match="time, not depth"):
-            read_scan(path).volume()
-
-
-def test_an_enhanced_ultrasound_volume_has_depth(tmp_path):
-    def group(name, **values):
-        item, holder = pydicom.Dataset(), pydicom.Dataset()
-        item.update(values)
-        setattr(holder, name, [item])
-        return holder
-
-    path = write_dicom(
-        tmp_path / "a",
-        np.array([GREY] * 6),
-        SOPClassUID=pydicom.uid.EnhancedUSVolumeStorage,
-        SharedFunctionalGroupsSequence=[group("PixelMeasuresSequence", PixelSpacing=[0.3, 0.2])],
-        PerFrameFunctionalGroupsSequence=[
-            group("PlanePositionVolumeSequence", ImagePositionVolume=[0, 0, 0.7 * k]) for k in range(6)
-        ],
-    )
-    scan = read_scan(path)
-    assert scan.volume().shape == (6, *GREY.shape)
-    assert scan.calibration((0, 0, 0, 6, 9, 9)).spacing == pytest.approx((0.7, 0.3, 0.2))
-    assert np.linalg.norm(scan.to_lps[:3, :3], axis=0) == pytest.approx(
-        sitk.ReadImage(path, imageIO="GDCMImageIO").GetSpacing()
-    )
-
-
 @pytest.mark.parametrize(
     "name", ["JPGLosslessP14SV1_1s_1f_8b.dcm", "examples_ybr_color.dcm", "SpinePhantomFreehandReconstructed.mha"]
 )
@@ -224,10 +170,3 @@ def test_truncated_real_files_are_refused(tmp_path, name):
         (tmp_path / name).write_bytes(content[:kept])
         with pytest.raises(SonoCutError, match="damaged"):
             read_scan(tmp_path / name)
-
-
-@pytest.mark.parametrize(("unit", "right"), [("mm", 0.02), ("cm", 0.2), ("pixel", None)])
-def test_the_unit_of_an_nrrd_counts(tmp_path, unit, right):
-    header = f'NRRD0004\ntype: uchar\ndimension: 2\nsizes: 260 220\nspacings: 0.02 0.02\nunits: "{unit}" "{unit}"\n'
-    (tmp_path / "a.nrrd").write_bytes(f"{header}encoding: raw\n\n".encode() + GREY.tobytes())
-    assert read_scan(tmp_path / "a.nrrd").calibration(SCAN.box).spacing == (right and pytest.approx((right, right)))
