@@ -13,7 +13,7 @@ from sonocut.read.raster import Raster
 
 _PREAMBLE = 128
 _DICOM_MARK = b"DICM"
-_BARE_DICOM_STARTS = (b"\x08\x00", b"\x02\x00\x00\x00", b"\x02\x00\x01\x00")
+_BARE_DICOM_STARTS = (b"\x08\x00", b"\x00\x08\x00", b"\x02\x00\x00\x00", b"\x02\x00\x01\x00")
 """Without its preamble, a DICOM file starts with a tag of group 8 or 2."""
 _PRIVATE_3D_MARK = b"KRETZFILE"
 _PRIVATE_3D_SUFFIXES = (".vol", ".v00", ".4dv", ".mvl", ".3dd")

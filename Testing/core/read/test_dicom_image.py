@@ -1,6 +1,9 @@
 """What the frames of DICOM files are, how large their pixels, and where the beam runs."""
 
+import contextlib
+
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from pydicom import uid
@@ -214,3 +217,25 @@ def test_a_dicom_file_that_is_no_image_says_what_it_is(tmp_path):
     path = write_dicom(tmp_path / "a", VOLUME[0], SOPClassUID=uid.ComprehensiveSRStorage)
     with pytest.raises(SonoCutError, match="no image: its class is Comprehensive SR"):
         read_scan(changed(path, Rows=None, Columns=None, PixelData=None))
+
+
+@pytest.mark.parametrize("kind", ["cine", "enhanced", "Philips", "still"])
+def test_a_header_that_lacks_any_one_value_gives_true_millimetres_none_or_a_refusal(tmp_path, kind):
+    path = tmp_path / "a"
+    writers = {
+        "cine": lambda: write_dicom(path, VOLUME[:3], regions=WHOLE_FRAME, FrameTime=40),
+        "enhanced": lambda: write_enhanced(path, VOLUME[:3], ApexPosition=[5.0, -9.0, 1.0]),
+        "Philips": lambda: write_philips(path, VOLUME[None, :3]),
+        "still": lambda: write_series(tmp_path, VOLUME[:1], [(1, 2, 3)])[0].rename(path),
+    }
+    sound = writers[kind]().read_bytes()
+    calibrated = 0
+    for index in range(len(list(pydicom.dcmread(path).iterall()))):
+        path.write_bytes(sound)
+        changed(path, lambda data, index=index: list(data.iterall())[index].clear())
+        with contextlib.suppress(SonoCutError):
+            scan = read_scan(path)
+            spacing = volume_calibration(scan).spacing or frame_spacing(scan)
+            assert spacing is None or spacing == pytest.approx(VOXEL[-len(spacing) :])
+            calibrated += spacing is not None
+    assert calibrated > 10

@@ -45,12 +45,14 @@ def jpeg_ls_of(pixels, by_plane=False):
     return bytes(jpeg_ls.encode_array(stored, interleave_mode=None if pixels.ndim == 2 else 0 if by_plane else 2))
 
 
+UNMARKED_RGB = without_marks(encoded(RGB, "JPEG", quality=98, keep_rgb=True))
 STREAMS = {
     "JFIF": (uid.JPEGBaseline8Bit, encoded(RGB, "JPEG", quality=98, subsampling=1)),
     "progressive": (uid.JPEGBaseline8Bit, encoded(RGB, "JPEG", quality=98, progressive=True)),
     "Adobe RGB": (uid.JPEGBaseline8Bit, encoded(RGB, "JPEG", quality=98, keep_rgb=True)),
     "unmarked YCbCr": (uid.JPEGBaseline8Bit, without_marks(encoded(RGB, "JPEG", quality=98, subsampling=0))),
-    "unmarked RGB": (uid.JPEGBaseline8Bit, without_marks(encoded(RGB, "JPEG", quality=98, keep_rgb=True))),
+    "unmarked RGB": (uid.JPEGBaseline8Bit, UNMARKED_RGB),
+    "short Adobe mark": (uid.JPEGBaseline8Bit, b"\xff\xd8\xff\xee\0\x0cAdobe\0\0\0\0\0" + UNMARKED_RGB[2:]),
     "J2K with transform": (uid.JPEG2000Lossless, encoded(RGB, "JPEG2000", no_jp2=True, mct=1)),
     "J2K of RGB": (uid.JPEG2000Lossless, encoded(RGB, "JPEG2000", no_jp2=True, mct=0)),
     "J2K of YCbCr": (uid.JPEG2000Lossless, encoded(YBR, "JPEG2000", no_jp2=True, mct=0)),

@@ -63,7 +63,7 @@ def _unpacked(data: Dataset, syntax: uid.UID, samples: int, photometric: str = "
 
 def _uncompressed(data: Dataset, length: int) -> _Samples:
     """The length tells how many samples a pixel has."""
-    is_big_endian = data.file_meta.get("TransferSyntaxUID") == uid.ExplicitVRBigEndian
+    is_big_endian = data.original_encoding[1] is False
     syntax = uid.ExplicitVRBigEndian if is_big_endian else uid.ExplicitVRLittleEndian
     one_sample = math.ceil(frame_count(data) * data.Rows * data.Columns * data.BitsAllocated / 8)
     claims_colour = data.get("SamplesPerPixel") == 3 or _photometric(data).startswith(("RGB", "YBR"))

@@ -57,8 +57,9 @@ def _jpeg_is_luma_chroma(segments: dict[int, bytes], components: bytes) -> bool 
     names, samplings = components[0::3], components[1::3]
     if segments.get(_JFIF, b"").startswith(b"JFIF"):
         return True
-    if segments.get(_ADOBE, b"").startswith(b"Adobe"):
-        return segments[_ADOBE][_ADOBE_TRANSFORM] != 0
+    adobe = segments.get(_ADOBE, b"")
+    if adobe.startswith(b"Adobe") and len(adobe) > _ADOBE_TRANSFORM:  # some writers cut it short
+        return adobe[_ADOBE_TRANSFORM] != 0
     if names == b"RGB":
         return False
     return True if len(set(samplings)) > 1 else None  # only chroma is ever thinned out
