@@ -68,7 +68,7 @@ def _slicers_layers(raster: Raster) -> list[Layer]:
     """Slicer's early files have a layer for each segment, and name neither layers nor values."""
     fields = raster.fields
     stored = raster.decode()
-    arrays = [item[..., channel] for item in stored for channel in range(raster.axes.channels)]
+    arrays = [np.ascontiguousarray(item[..., channel]) for item in stored for channel in range(raster.axes.channels)]
     labels: list[list[Label]] = [[] for _ in arrays]
     for index in itertools.takewhile(lambda index: f"Segment{index}_ID" in fields, itertools.count()):
         try:

@@ -3,6 +3,7 @@
 Python writes the bytes, because ITK does not notice when the disk fills up in a file's last block.
 """
 
+import dataclasses
 import gzip
 import urllib.parse
 from collections.abc import Iterable, Sequence
@@ -30,7 +31,7 @@ class _Entry:
     segment: Segment
     name: str
     box: Box
-    """Where it lies on the file's grid."""
+    """Where it lies."""
     voxels: np.ndarray
     """Its mask within the box."""
     frame: int | None = None
@@ -44,10 +45,17 @@ class _Slot:
     value: int
 
 
+def _around(boxes: Sequence[Box]) -> Box:
+    return Box.from_corners(np.min([box.low for box in boxes], 0), np.max([box.high for box in boxes], 0))
+
+
+def _relative(box: Box, start: np.ndarray) -> Box:
+    return Box.from_corners(box.low - start, box.high - start)
+
+
 def _entry(segment: Segment, name: str, masks: dict[int, np.ndarray], frame: int | None = None) -> _Entry:
-    """An entry from its mask on each slice of the file that it touches."""
-    boxes = [Box.around(mask) for mask in masks.values()]
-    in_plane = Box.from_corners(np.min([box.low for box in boxes], 0), np.max([box.high for box in boxes], 0))
+    """An entry from its mask on each slice that it touches."""
+    in_plane = _around([Box.around(mask) for mask in masks.values()])
     box = Box.from_corners((min(masks), *in_plane.low), (max(masks) + 1, *in_plane.high))
     voxels = np.zeros(box.size, bool)
     for index, mask in masks.items():
@@ -55,30 +63,26 @@ def _entry(segment: Segment, name: str, masks: dict[int, np.ndarray], frame: int
     return _Entry(segment, name, box, voxels, frame)
 
 
-def _layout(scan: Scan, segments: Sequence[Segment]) -> tuple[list[_Entry], int, int]:
-    """The entries, the number of slices, and which of them lies where the scan's first does.
+def _layout(scan: Scan, segments: Sequence[Segment]) -> tuple[list[_Entry], Box]:
+    """The entries, and the part of the scan's grid that the file covers.
 
-    Slicer shows every frame of a sequence in the place of the first. So the one frame that is outlined is moved
-    there; of several, each becomes a segment of its own on one slice.
+    Slicer shows every frame of a sequence in the place of the first, so each outline goes there. One outlined frame
+    keeps its number among the file's slices. Of several, each is a segment of its own, and the file is cropped.
     """
     by_slice = {segment: segment.by_slice(scan.shape) for segment in segments}
     by_slice = {segment: masks for segment, masks in by_slice.items() if masks}
     frames = {frame for masks in by_slice.values() for frame in masks}
+    whole = Box.whole(scan.shape)
     if not scan.is_sequence or not frames:
-        return [_entry(segment, segment.name, masks) for segment, masks in by_slice.items()], scan.shape[0], 0
-    if len(frames) == 1:
-        (frame,) = frames
-        return (
-            [_entry(segment, segment.name, masks, frame) for segment, masks in by_slice.items()],
-            scan.shape[0],
-            frame,
-        )
+        return [_entry(segment, segment.name, masks) for segment, masks in by_slice.items()], whole
     entries = [
-        _entry(segment, f"{segment.name}, frame {frame}", {0: mask}, frame)
+        _entry(segment, f"{segment.name}, frame {frame}" if len(frames) > 1 else segment.name, {0: mask}, frame)
         for segment, masks in by_slice.items()
         for frame, mask in sorted(masks.items())
     ]
-    return entries, 1, 0
+    if len(frames) > 1:
+        return entries, _around([entry.box for entry in entries])
+    return entries, _relative(whole, np.array([*frames, 0, 0]))
 
 
 def _packed(entries: Sequence[_Entry], shape: tuple[int, ...]) -> tuple[list[np.ndarray], list[_Slot]]:
@@ -134,13 +138,13 @@ def _segment_pairs(index: int, entry: _Entry, slot: _Slot) -> dict[str, str]:
     return {f"Segment{index}_{key}": value for key, value in pairs.items()}
 
 
-def _file_pairs(scan: Scan, first_slice: int) -> dict[str, str]:
+def _file_pairs(scan: Scan, stored: Box) -> dict[str, str]:
     shown_shape = (1, *scan.shape[1:]) if scan.is_sequence else scan.shape
     geometry = _words([*(LPS_TO_RAS @ scan.to_lps).ravel(), *_extent(Box.whole(shown_shape))], ";")
     return {
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_MasterRepresentation": "Binary labelmap",
-        "Segmentation_ReferenceImageExtentOffset": f"0 0 {-first_slice}",
+        "Segmentation_ReferenceImageExtentOffset": _words(stored.low[::-1]),
         "Segmentation_ConversionParameters": f"Reference image geometry|{geometry};|The source image's grid&",
     }
 
@@ -188,18 +192,19 @@ def write_seg_nrrd(path: Path, scan: Scan, segments: Sequence[Segment]) -> str:
 
     Returns what the user must be told if the file's grid is not in true millimetres, or else an empty string.
     """
-    entries, slice_count, first_slice = _layout(scan, segments)
-    shape = (slice_count, *scan.shape[1:])
+    on_scan, stored = _layout(scan, segments)
+    entries = [dataclasses.replace(entry, box=_relative(entry.box, stored.low)) for entry in on_scan]
+    shape = tuple(stored.size.tolist())
     layers, slots = _packed(entries, shape)
-    pairs = _file_pairs(scan, first_slice)
+    pairs = _file_pairs(scan, stored)
     for index, (entry, slot) in enumerate(zip(entries, slots, strict=True)):
         pairs |= _segment_pairs(index, entry, slot)
     to_lps = scan.to_lps.copy()
-    to_lps[:, 3] -= first_slice * to_lps[:, 2]
+    to_lps[:, 3] = scan.to_lps @ (*stored.low[::-1], 1)
 
     with path.open("wb") as stream:
         stream.write(_header(to_lps, shape, len(layers), pairs).encode(errors="replace"))
         with gzip.GzipFile("", "wb", _FAST_COMPRESSION, stream, mtime=0) as packed:
-            for index in range(slice_count):
+            for index in range(shape[0]):
                 packed.write(np.stack([layer[index] for layer in layers], axis=-1).tobytes())
     return _spacing_note(scan, segments)

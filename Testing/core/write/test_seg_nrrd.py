@@ -52,8 +52,9 @@ def test_on_a_dicom_cine_every_outline_lies_where_slicer_shows_the_frames(tmp_pa
         path := tmp_path / "a.seg.nrrd", scan_of("sequence", tmp_path), [Segment("A", dict.fromkeys(frames, DISC))]
     )
     image = sitk.ReadImage(path)
-    slices = np.unique(np.nonzero(sitk.GetArrayFromImage(image))[0])
-    assert [image.TransformIndexToPhysicalPoint((10, 10, int(index))) for index in slices] == [pytest.approx((2, 3, 0))]
+    outlined = np.unique(np.argwhere(sitk.GetArrayFromImage(image))[:, :3], axis=0)
+    points = [image.TransformIndexToPhysicalPoint(index[::-1].tolist()) for index in outlined]
+    assert np.allclose(points, np.argwhere(DISC[None])[:, ::-1] * (0.2, 0.3, 1))
 
 
 def test_a_grid_that_is_not_in_true_millimetres_carries_them_and_says_so(tmp_path):

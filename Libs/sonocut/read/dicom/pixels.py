@@ -91,7 +91,9 @@ def _by_pillow(contents: list[bytes], stream: streams.Stream, data: Dataset) -> 
     if stream.samples == 3 and stream.is_luma_chroma is not False:
         stored = _baseline_jpeg(contents[len(contents) // 2], keeps_samples=True)
         keeps_samples = not colour.is_luma_chroma(stored, stream.is_luma_chroma or _photometric(data) != "RGB")
-    frames = np.array([_baseline_jpeg(content, keeps_samples) for content in contents])
+    frames = np.empty((len(contents), stream.rows, stream.cols, *([3] if stream.samples == 3 else [])), np.uint8)
+    for index, content in enumerate(contents):
+        frames[index] = _baseline_jpeg(content, keeps_samples)
     return _Samples(frames, is_luma_chroma=False)
 
 
