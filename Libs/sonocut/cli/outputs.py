@@ -14,7 +14,7 @@ from sonocut.workflow.findings import ExamFindings, ViewFindings
 from sonocut.write.atomic import check_outputs, together
 from sonocut.write.facts import Facts, frame_facts, outline_facts
 from sonocut.write.masks import segment_of
-from sonocut.write.picture import SIDE, draw_picture
+from sonocut.write.picture import draw_picture
 from sonocut.write.seg_nrrd import write_seg_nrrd
 from sonocut.write.table import write_facts
 from sonocut.write.text import Row, with_unit
@@ -45,9 +45,9 @@ def check_source(options: OutputOptions, scan: Scan) -> None:
         raise SonoCutError("A DICOM SEG needs a DICOM source to refer to.")
 
 
-def write_overlay(path: Path, findings: ViewFindings, side: int = SIDE) -> None:
+def write_overlay(path: Path, findings: ViewFindings) -> None:
     """The picture as PNG, whatever the file is called."""
-    draw_picture(findings, side).save(path, "PNG", compress_level=1)
+    draw_picture(findings).save(path, "PNG", compress_level=1)
 
 
 def write_outputs(options: OutputOptions, findings: ExamFindings) -> list[str]:

@@ -10,10 +10,10 @@ import numpy as np
 
 import sonocut
 from sonocut.cli.batch.first_release import OldCase, old_case
+from sonocut.cli.batch.overlay import write_small_overlay
 from sonocut.cli.batch.record import Record, digest, mask_name, overlay_name, read_record, record_name, stamp_of
 from sonocut.cli.batch.results import Outcome, Task
 from sonocut.cli.options import BatchOptions, PromptOptions
-from sonocut.cli.outputs import write_overlay
 from sonocut.cli.translate import rows
 from sonocut.cli.translate.views import Target, outline_target
 from sonocut.errors import NoOutlineError
@@ -32,8 +32,6 @@ from sonocut.write.facts import outline_facts
 from sonocut.write.masks import segment_of
 from sonocut.write.seg_nrrd import write_seg_nrrd
 
-_OVERLAY_SIDE = 320
-"""Pixels: about what a scanner gives a lesion and its surroundings. Twice that takes longer than the outline."""
 _IMAGE_CHANGED = "The image has changed since this mask was drawn."
 
 
@@ -129,7 +127,7 @@ def _renew(record: Record | None, work: _Work) -> Record:
         if settled.written_mask is None:
             mask_file = scratch(mask_file)
             has_untrue_grid = bool(write_seg_nrrd(mask_file, view.image.scan, [segment_of(work.lesion(view), view)]))
-        write_overlay(scratch(folder / overlay_name(settled.stem)), settled.findings, _OVERLAY_SIDE)
+        write_small_overlay(scratch(folder / overlay_name(settled.stem)), settled.findings)
         measured_mask = digest_of(mask_file)
         renewed = Record(
             stem=settled.stem,
