@@ -1,7 +1,10 @@
 """Textons, and each superpixel's histogram of them (equations 6 and 7)."""
 
+import warnings
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.cluster.vq import kmeans2
 
 _SAMPLE_SIZE = 2000
 _K_MEANS_ROUNDS = 10
@@ -12,7 +15,7 @@ _ROWS_AT_ONCE = 32
 
 
 def _nearest(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """The number of each vector's nearest centre."""
+    """The number of each vector's nearest centre. scipy's `vq` is slower, since it also gives the distances."""
     scores = vectors @ centres.T
     scores -= (centres**2).sum(1) / 2
     return np.asarray(scores.argmax(1))
@@ -26,12 +29,13 @@ def _first_centres(sample: np.ndarray, count: int) -> np.ndarray:
 
 
 def _k_means(sample: np.ndarray, count: int) -> np.ndarray:
-    centres = _first_centres(sample, count)
-    for _ in range(_K_MEANS_ROUNDS):
-        members = np.eye(count, dtype=np.float32)[_nearest(sample, centres)]
-        sizes = members.sum(0)[:, None]
-        centres = np.where(sizes > 0, members.T @ sample / np.maximum(sizes, 1), centres)
-    return centres
+    """The centres of `count` clusters of the sample's rows."""
+    start = _first_centres(sample, count)
+    with warnings.catch_warnings():
+        # A flat image has fewer textures than textons. The spare ones stay where they started, which does no harm.
+        warnings.filterwarnings("ignore", "One of the clusters is empty")
+        centres, _ = kmeans2(sample, start, _K_MEANS_ROUNDS, minit="matrix", check_finite=False)
+    return np.asarray(centres)
 
 
 def textons(grey: np.ndarray, radius: int, count: int) -> tuple[np.ndarray, np.ndarray]:
