@@ -2,6 +2,7 @@
 
 from sonocut.phantoms.organs import THREE_TUMOUR_KINDS, fibroid, neck, nodule, three_tumours
 from sonocut.phantoms.shapes import MARGINS, Phantom, box_round
+from sonocut.phantoms.solids import Solid, solid, stack
 from sonocut.phantoms.speckle import b_mode
 from sonocut.phantoms.varied import hifu_frame, varied_lesion
 
@@ -9,12 +10,15 @@ __all__ = [
     "MARGINS",
     "THREE_TUMOUR_KINDS",
     "Phantom",
+    "Solid",
     "b_mode",
     "box_round",
     "fibroid",
     "hifu_frame",
     "neck",
     "nodule",
+    "solid",
+    "stack",
     "three_tumours",
     "varied_lesion",
 ]
