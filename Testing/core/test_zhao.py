@@ -1,11 +1,14 @@
 """Zhao 2013, each equation against a slow, literal version or a known answer."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from sonocut import compare, phantoms, segment_nodule
-from sonocut.crop.box import bounds
+from sonocut.crop.box import Box
 from sonocut.methods.zhao.choice import pick_nodule
 from sonocut.methods.zhao.diffusion import diffuse
 from sonocut.methods.zhao.fractional import add_fractional_differential, masks
@@ -13,6 +16,7 @@ from sonocut.methods.zhao.graph import group_graph, partition
 from sonocut.methods.zhao.homomorphic import homomorphic
 from sonocut.settings import Zhao
 from Testing.samples import ellipsoid
+from Testing.shared import ROOT
 
 
 def test_the_defaults_are_the_published_values():
@@ -117,7 +121,7 @@ def test_ten_phantoms_reach_085(make):
 def test_on_the_whole_neck_the_trachea_is_a_region_and_the_nodule_is_picked():
     scores = []
     for neck in map(phantoms.neck, range(10)):
-        result = segment_nodule(neck.image, bounds(neck.parts["view"]), method="paper")
+        result = segment_nodule(neck.image, Box.around(neck.parts["view"]), method="paper")
         labels = result.stage("partition")
         scores.append(
             (
@@ -126,3 +130,20 @@ def test_on_the_whole_neck_the_trachea_is_a_region_and_the_nodule_is_picked():
             )
         )
     assert (np.mean(scores, 0) >= (0.75, 0.85)).all(), scores
+
+
+def test_the_nodules_methods_run_without_scikit_image_and_xus_superpixels_say_that_they_need_it():
+    program = """
+import sys
+sys.modules["skimage"] = None
+from sonocut import SonoCutError, phantoms, segment_fibroid, segment_nodule
+scan = phantoms.nodule()
+for method in ("paper", "ncut"):
+    assert segment_nodule(scan.image, scan.box, method=method).stage("partition").max() > 1
+try:
+    segment_fibroid(scan.image, scan.box, method="ncut")
+except SonoCutError as error:
+    print(error)
+"""
+    run = subprocess.run([sys.executable, "-c", program], cwd=ROOT / "Libs", capture_output=True, text=True)
+    assert "pip install scikit-image" in run.stdout, run.stderr
