@@ -1,0 +1,131 @@
+"""The lesion's rough shape, from two guesses that the method judges.
+
+One is an ellipsoid through the method's outlines on the box's middle planes. It suits a lesion that hardly differs in
+grey from its surroundings. The other is whatever stands out in grey, and may have any shape.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonocut.crop.block import Block
+from sonocut.crop.box import Box
+from sonocut.methods.volume import stacks
+from sonocut.methods.volume.depth import BAND, depth_of
+from sonocut.methods.volume.extent import Ends
+from sonocut.methods.volume.fusion import agreement, ellipsoid_through, fused
+from sonocut.methods.volume.grey_guess import GreyGuess, grey_guess
+from sonocut.methods.volume.masses import Masses, without_specks
+from sonocut.methods.volume.sections import Cutter, Outliner, Section, is_stack, usable_axes
+from sonocut.result import Task
+
+DONE_AFTER_GUESS = 0.4
+_TRIAL_PLANES = 6
+_CLARITIES = (0.7, 0.9)
+_CLARITY_BONUSES = (0.0, 0.2)
+_CLARITY_REACHES = (2 * BAND, 2.0)
+"""As the grey guess gets clearer, its agreement gets a bonus, and the outline may reach less far beyond it.
+
+Methods for frames favour round outlines, so they bear out an ellipsoid over a hollow shape, however clear that is.
+"""
+_GREY_AGREEMENTS = (0.6, 0.8)
+_GREY_LEADS = (0.0, 0.1)
+"""Trust in the grey edge rises from none to full between these agreements of the grey guess, or these leads of it."""
+_MOST_GROWTHS = 4
+_LEAST_KEPT = 0.7
+_AGREEMENT_SLACK = 0.05
+"""The guess in a grown box must hold the first share of the last guess, and lose no more agreement than the second."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The better guess, once it has been moved to meet its sections."""
+
+    block: Block
+    mask: np.ndarray
+    agreement: float
+    """How well the method bears it out."""
+    trust_in_grey: float
+    """From 0 to 1. Many real lesions are as grey as their surroundings in part, and grey would lead them astray."""
+    ceiling: np.ndarray
+    """The greatest depth that each cell may have. It is negative in gaps, and in masses that are not the lesion."""
+
+
+def depth_from(task: Task, block: Block, guessed: np.ndarray, sections: Sequence[Section]) -> np.ndarray:
+    """The lesion's depth, given the sections of a guessed mask."""
+    if is_stack(block):
+        return stacks.stacked(block, stacks.from_end_to_end(block, sections, block.cells_of(task.inside)))
+    return fused(block, guessed, sections)
+
+
+def _trust_in_grey(grey_agreement: float, round_agreement: float) -> float:
+    by_agreement = np.interp(grey_agreement, _GREY_AGREEMENTS, (0, 1))
+    by_lead = np.interp(grey_agreement - round_agreement, _GREY_LEADS, (0, 1))
+    return float(max(by_agreement, by_lead))
+
+
+def _grey_ceiling(task: Task, block: Block, grey: GreyGuess, is_in_drawn_box: np.ndarray) -> np.ndarray:
+    """The ceiling that a grey guess sets. An inside point may lie where grey shows nothing, so it lifts the reach."""
+    masses = Masses(block, grey.mask, is_in_drawn_box, task.steps)
+    is_barred = masses.gaps() | masses.rejected(block.cells_of(task.inside), block.cells_of(task.outside))
+    ceiling = depth_of(~is_barred, block.cell_length)
+    if len(task.inside):
+        return ceiling
+    reach = float(np.interp(grey.clarity, _CLARITIES, _CLARITY_REACHES))
+    return np.asarray(np.minimum(ceiling, depth_of(grey.mask, block.cell_length) + reach))
+
+
+def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
+    """The guess in the user's box, or in one that has grown."""
+    block = Block(task.image, box)
+    cutter = Cutter(task, block, outliner)
+    planes = max(block.shape) if is_stack(block) else _TRIAL_PLANES
+    is_in_drawn_box = block.depth_in(block.to_cells(task.box.low), block.to_cells(task.box.high)) > 0
+
+    mask = ellipsoid_through(block, [cutter.middle(axis) for axis in usable_axes(block)])
+    sections = list(cutter.sections(mask, planes))
+    round_agreement = agreement(mask, sections)
+    ceiling = np.full(block.shape, BAND, np.float32)
+    task.progress(DONE_AFTER_GUESS / 2)
+
+    grey = grey_guess(block, is_in_drawn_box, task.steps)
+    grey_sections = list(cutter.sections(grey.mask, planes))
+    bonus = float(np.interp(grey.clarity, _CLARITIES, _CLARITY_BONUSES))
+    grey_agreement = agreement(grey.mask, grey_sections) + bonus
+    if grey_agreement > round_agreement:
+        mask, sections = grey.mask, grey_sections
+        ceiling = _grey_ceiling(task, block, grey, is_in_drawn_box)
+
+    improved = depth_from(task, block, mask, sections) > 0
+    if box != task.box:
+        is_neighbour = Masses(block, improved, is_in_drawn_box, task.steps).neighbours()
+        ceiling = np.minimum(ceiling, depth_of(~is_neighbour, block.cell_length))
+    improved &= ceiling > 0
+    if improved.any():
+        mask, _ = without_specks(improved)
+    trust_in_grey = _trust_in_grey(grey_agreement, round_agreement)
+    return Guess(block, mask, max(grey_agreement, round_agreement), trust_in_grey, ceiling)
+
+
+def _is_more_of(longer: Guess, guess: Guess) -> bool:
+    """Whether the guess in a grown box is the same lesion, and the method bears it out about as well."""
+    voxels = guess.block.region.low + ((np.argwhere(guess.mask) + 0.5) * guess.block.voxels_a_cell).astype(int)
+    share_kept = np.count_nonzero(longer.mask[tuple(longer.block.cells_of(voxels).T)]) / len(voxels)
+    return bool(share_kept > _LEAST_KEPT and longer.agreement > guess.agreement - _AGREEMENT_SLACK)
+
+
+def guess_lesion(task: Task, outliner: Outliner) -> Guess:
+    """Guess in the user's box. While the lesion runs on through a side, push that side out and guess again."""
+    guess = _guess_in(task.box, task, outliner)
+    if task.tight:
+        return guess
+    for _ in range(_MOST_GROWTHS):
+        grown = Ends(guess.block, guess.mask, task.shape).grown_box()
+        if grown == guess.block.box:
+            break
+        longer = _guess_in(grown, task, outliner)
+        if not _is_more_of(longer, guess):
+            break
+        guess = longer
+    return guess
