@@ -42,12 +42,14 @@ class _Outputs:
             self.scratch_files[path] = Path(folder, path.name)
         return self.scratch_files[path]
 
-    def put_in_place(self) -> None:
-        # A network drive or a quota may report a full disk only when the bytes are flushed.
+    def flush(self) -> None:
+        """A network drive or a quota may report a full disk only when the bytes are flushed."""
         for path, written in self.scratch_files.items():
             self.current = path
             with written.open("rb+") as stream:
                 os.fsync(stream.fileno())
+
+    def put_in_place(self) -> None:
         moved: list[Path] = []
         try:
             for path, written in self.scratch_files.items():
@@ -86,11 +88,16 @@ class _Outputs:
 
 
 @contextlib.contextmanager
-def together() -> Iterator[Callable[[Path], Path]]:
-    """Gives a function from each output to a scratch file to write. All take their places once the block succeeds."""
+def together(flush: bool = True) -> Iterator[Callable[[Path], Path]]:
+    """Gives a function from each output to a scratch file to write. All take their places once the block succeeds.
+
+    `flush` waits for the disk. A caller that writes many small files, and verifies them later, may skip that.
+    """
     outputs = _Outputs()
     try:
         yield outputs.scratch
+        if flush:
+            outputs.flush()
         outputs.put_in_place()
     except OSError as error:
         raise SonoCutError(f"The file {outputs.current} cannot be written: {error.strerror or error}.") from None
