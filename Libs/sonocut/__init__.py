@@ -1,4 +1,4 @@
-"""Outline a uterine fibroid or a thyroid nodule in ultrasound from a box, measure it and plan on it.
+"""Outline a uterine fibroid or a thyroid nodule in ultrasound, measure it and plan on it.
 
 Research software, not a medical device. Names load on first use, so importing this costs nothing.
 """
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sonocut.errors import CancelledError, NoOutlineError, SonoCutError
 
 if TYPE_CHECKING:
+    from sonocut.folder.opening import read_exam
     from sonocut.measurement import Measurements, measure
     from sonocut.metrics import compare
     from sonocut.plan.biopsy import plan_biopsy
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from sonocut.read.files import read_scan
     from sonocut.result import Result
     from sonocut.segment import segment_fibroid, segment_nodule
-    from sonocut.tracking import track
+    from sonocut.tracking import follow, track
+    from sonocut.workflow.assessing import assess_exam
+    from sonocut.workflow.exporting import export_exam
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,10 +29,14 @@ __all__ = [
     "NoOutlineError",
     "Result",
     "SonoCutError",
+    "assess_exam",
     "compare",
+    "export_exam",
+    "follow",
     "measure",
     "plan_biopsy",
     "plan_hifu",
+    "read_exam",
     "read_scan",
     "score_tirads",
     "segment_fibroid",
@@ -49,6 +56,10 @@ _HOMES = {
     "segment_fibroid": "segment",
     "segment_nodule": "segment",
     "track": "tracking",
+    "follow": "tracking",
+    "assess_exam": "workflow.assessing",
+    "export_exam": "workflow.exporting",
+    "read_exam": "folder.opening",
 }
 
 

@@ -20,6 +20,8 @@ class Traits:
     has_worksheet: bool = False
     has_biopsy_plan: bool = False
     has_hifu_plan: bool = False
+    has_partition: bool = False
+    """Its paper splits a frame into regions that the user can name."""
     roles: tuple[Role, ...] = ()
     """The structures that its plan usually has to avoid."""
     locations: tuple[str, ...] = ()
@@ -42,6 +44,7 @@ ORGANS = {
         Organ.NODULE,
         has_worksheet=True,
         has_biopsy_plan=True,
+        has_partition=True,
         roles=(Role.TRACHEA, Role.VESSEL),
         locations=(*_LOBE_THIRDS, "Isthmus"),
     ),

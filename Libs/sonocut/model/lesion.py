@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ
 from sonocut.model.view import View
+from sonocut.plan.features import Worksheet
 from sonocut.plan.protocol import Protocol
-from sonocut.plan.tirads import Worksheet
 
 _UUID_ROOT = "2.25."
 """DICOM's prefix for an identifier made from a UUID."""

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sonocut.calibration import Calibration
-from sonocut.crop.box import Box
 from sonocut.kinds import Method, Plane, Provenance
+from sonocut.measurement.pieces import Body
 from sonocut.model.image import Frame, Image
 from sonocut.prompt import Prompt
 
@@ -80,4 +80,4 @@ class View:
 
     def calibration(self) -> Calibration:
         """The true scale where the outline lies. The prompt has no say, so an imported mask gets the same."""
-        return self.image.calibration(Box.around(self.mask))
+        return self.image.calibration(Body.of(self.mask).box)

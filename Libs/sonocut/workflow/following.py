@@ -57,6 +57,6 @@ def follow(view: View, recipe: Recipe, progress: Progress = no_progress) -> Foll
         outlines[frame] = outline_of(result, Prompt(box=Box(result.box)), Provenance.FOLLOWED)
         new_frames.append(frame)
         progress((len(anchors) + len(new_frames)) / len(frames))
-    areas = {frame: np.count_nonzero(outline.mask) for frame, outline in outlines.items() if frame is not None}
+    areas = {frame: int(np.count_nonzero(outline.mask)) for frame, outline in outlines.items() if frame is not None}
     followed = dataclasses.replace(view, outlines=outlines, frame=largest_frame(areas))
     return Followed(followed, tuple(new_frames), tuple(sweep.lost))
