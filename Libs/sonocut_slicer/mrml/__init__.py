@@ -1,0 +1,1 @@
+"""Helpers for MRML nodes. Nothing here knows of lesions."""

@@ -1,0 +1,57 @@
+"""Matrices between MRML and numpy."""
+
+from collections.abc import Callable
+
+import numpy as np
+import slicer
+import vtk
+from slicer import vtkMRMLTransformableNode
+
+from sonocut.errors import SonoCutError
+
+_LEAST_DETERMINANT = 1e-12
+
+
+def toArray(matrix: vtk.vtkMatrix4x4) -> np.ndarray:
+    """A VTK matrix as an array."""
+    return np.array(matrix.GetData()).reshape(4, 4)
+
+
+def toVtk(matrix: np.ndarray) -> vtk.vtkMatrix4x4:
+    """An array as a VTK matrix."""
+    return slicer.util.vtkMatrixFromArray(matrix)
+
+
+def filledBy(getter: Callable[[vtk.vtkMatrix4x4], object]) -> np.ndarray:
+    """The matrix that a VTK getter writes into its argument."""
+    matrix = vtk.vtkMatrix4x4()
+    getter(matrix)
+    return toArray(matrix)
+
+
+def parentToWorld(node: vtkMRMLTransformableNode) -> np.ndarray:
+    """The transforms above a node, which must be linear."""
+    parent = node.GetParentTransformNode()
+    if parent is None:
+        return np.eye(4)
+    if not parent.IsTransformToWorldLinear():
+        raise SonoCutError(
+            f"{node.GetName()} is under a non-linear transform. Harden it in the Data module, or remove it."
+        )
+    matrix = filledBy(parent.GetMatrixTransformToWorld)
+    if not abs(np.linalg.det(matrix)) > _LEAST_DETERMINANT:
+        raise SonoCutError(f"{node.GetName()} is under a transform that flattens it.")
+    return matrix
+
+
+def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Rows of points, moved by a 4 x 4 matrix."""
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def nearestRotation(axes: np.ndarray) -> np.ndarray:
+    """The right-handed unit axes that lie closest to the columns of `axes`."""
+    left, _, right = np.linalg.svd(axes[:3, :3] / np.linalg.norm(axes[:3, :3], axis=0))
+    rotation = left @ right
+    rotation[:, 2] *= np.sign(np.linalg.det(rotation))
+    return np.asarray(rotation)
