@@ -1,0 +1,1 @@
+"""From the records to the model and back: reading, writing, removing and undoing."""
