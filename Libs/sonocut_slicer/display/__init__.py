@@ -1,0 +1,1 @@
+"""What is drawn for a lesion, and the follower that keeps all of it current."""

@@ -1,0 +1,82 @@
+"""Draws a view's diameters and its biopsy needle."""
+
+import numpy as np
+from slicer import vtkMRMLMarkupsNode
+
+from sonocut import colours
+from sonocut.plan.biopsy_plan import BiopsyPlan, NeedlePath
+from sonocut.workflow.findings import ViewFindings
+from sonocut.write.text import with_unit
+from sonocut_slicer.display.styles import markupOf, paint
+from sonocut_slicer.images.base import SceneImage
+from sonocut_slicer.mrml import markups
+from sonocut_slicer.store.owners import Part, StoredView
+
+DIAMETERS = (Part.DIAMETER_1, Part.DIAMETER_2, Part.DIAMETER_3)
+BIOPSY_PARTS = (Part.TARGET, Part.NEEDLE, Part.PROPOSED_NEEDLE)
+
+_UP_AND_RIGHT = np.array([-1.0, 1.0])
+"""In rows and columns. Slicer writes a label up and to the right of its point."""
+
+
+def _withdraw(view: StoredView, parts: tuple[Part, ...]) -> None:
+    """Empty markups that no longer hold, so that no view or list shows them."""
+    for node in filter(None, map(view.part, parts)):
+        markups.setPoints(node, np.zeros((0, 3)))
+
+
+def _draw(view: StoredView, part: Part, image: SceneImage, indices: np.ndarray) -> vtkMRMLMarkupsNode:
+    node = markupOf(view, part)
+    markups.setPoints(node, image.toWorld(indices))
+    return node
+
+
+def _letSlicerMeasure(line: vtkMRMLMarkupsNode, isTrue: bool) -> None:
+    """Slicer measures a line in its own millimetres, so that is off unless those are true."""
+    length = line.GetMeasurement("length")
+    if bool(length.GetEnabled()) != isTrue:
+        length.SetEnabled(isTrue)
+
+
+def _labelEnd(line: vtkMRMLMarkupsNode, ends: np.ndarray, text: str) -> None:
+    """Write at the end where the text leads away from the lesion. The diameters cross, so their middles collide."""
+    labelled = int((ends[:, -2:] @ _UP_AND_RIGHT).argmax())
+    for index in range(len(ends)):
+        label = text if index == labelled else ""
+        if line.GetNthControlPointLabel(index) != label:
+            line.SetNthControlPointLabel(index, label)
+    line.GetDisplayNode().SetPointLabelsVisibility(True)
+
+
+def drawDiameters(view: StoredView, image: SceneImage, findings: ViewFindings) -> None:
+    """Show each diameter with its true length."""
+    sizes = findings.measurements
+    lengths = (sizes.max_diameter_mm, sizes.perpendicular_mm, sizes.third_diameter_mm)
+    for part, ends, length in zip(DIAMETERS, sizes.diameters, lengths, strict=False):
+        line = _draw(view, part, image, ends)
+        _labelEnd(line, ends, "" if length is None else with_unit(length, "mm"))
+        _letSlicerMeasure(line, findings.calibration.agrees(image.grid.spacing))
+    _withdraw(view, DIAMETERS[len(sizes.diameters) :])
+
+
+def _drawNeedle(view: StoredView, part: Part, image: SceneImage, plan: BiopsyPlan, path: NeedlePath | None) -> None:
+    if path is None:
+        _withdraw(view, (part,))
+        return
+    needle = _draw(view, part, image, np.array([path.entry, plan.target]))
+    paint(needle, colours.OF_SEVERITY[path.status.severity])
+
+
+def drawBiopsy(view: StoredView, image: SceneImage, plan: BiopsyPlan | None) -> None:
+    """Show the target and the needle's paths, each in the colour of its status."""
+    if plan is None:
+        _withdraw(view, BIOPSY_PARTS)
+        return
+    _draw(view, Part.TARGET, image, plan.target[None])
+    _drawNeedle(view, Part.NEEDLE, image, plan, plan.path)
+    _drawNeedle(view, Part.PROPOSED_NEEDLE, image, plan, plan.alternative)
+
+
+def withdrawLines(view: StoredView) -> None:
+    """Show no diameter and no needle."""
+    _withdraw(view, DIAMETERS + BIOPSY_PARTS)
