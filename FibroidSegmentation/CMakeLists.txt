@@ -3,7 +3,7 @@ set(MODULE_NAME FibroidSegmentation)
 slicerMacroBuildScriptedModule(
   NAME ${MODULE_NAME}
   SCRIPTS ${MODULE_NAME}.py
-  RESOURCES Resources/Icons/${MODULE_NAME}.png Resources/UI/${MODULE_NAME}.ui
+  RESOURCES Resources/Icons/${MODULE_NAME}.png
   WITH_GENERIC_TESTS
   )
 

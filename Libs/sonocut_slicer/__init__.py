@@ -1,41 +1,12 @@
-"""What the two Slicer modules share.
+"""What the two Slicer modules share. It translates between Slicer's nodes and `sonocut`, which does the work.
 
-Slicer imports the modules at start-up. `extension`, `parameters`, `logic`, `panel` and `selftest` are therefore
-light, and reach the submodules that need numpy and scipy as attributes of this package, which load on first use.
+Each folder imports only those before it:
+
+    mrml      helpers for any MRML node
+    store     SonoCut's records in the scene
+    images    a volume node as a frame, a volume, a sequence or a stack
+    scene     from the records to the model and back
+    display   what is drawn for a lesion, and the follower that keeps it current
+    logic     the user's actions
+    panel     the widgets
 """
-
-import importlib
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from sonocut_slicer import (
-        export,
-        follower,
-        lesion,
-        markups,
-        outlining,
-        partition,
-        planning,
-        rescale,
-        segments,
-        source,
-    )
-
-__all__ = [
-    "export",
-    "follower",
-    "lesion",
-    "markups",
-    "outlining",
-    "partition",
-    "planning",
-    "rescale",
-    "segments",
-    "source",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'sonocut_slicer' has no attribute {name!r}")
-    return importlib.import_module(f"sonocut_slicer.{name}")

@@ -1,21 +1,42 @@
-"""What each module does as Slicer loads it."""
+"""What each module does as Slicer loads it.
 
-from typing import Any
+Slicer imports this file at start-up, so whatever needs numpy is imported only once it is needed.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import slicer
 from slicer.i18n import tr as _
 
-from sonocut_slicer.logic import followSavedLesions
-from sonocut_slicer.nodes import Node, addNode
+from sonocut_slicer.mrml.nodes import addNode, nodesOf
+from sonocut_slicer.store import attributes
+
+if TYPE_CHECKING:
+    from sonocut.phantoms import Phantom
+
+_AS_A_PICTURE = [[-1, 0, 0], [0, -1, 0], [0, 0, 1]]
+"""The directions that Slicer gives a picture's axes."""
 
 
-def addPhantom(name: str, phantom: Any) -> Node:
+def addPhantom(name: str, phantom: Phantom) -> slicer.vtkMRMLScalarVolumeNode:
     """A phantom as a volume node, placed as Slicer places a frame."""
-    volume = addNode("vtkMRMLScalarVolumeNode", name)
-    volume.SetIJKToRASDirections([[-1, 0, 0], [0, -1, 0], [0, 0, 1]])
+    volume = addNode("vtkMRMLScalarVolumeNode", slicer.mrmlScene.GenerateUniqueName(name))
+    volume.SetIJKToRASDirections(_AS_A_PICTURE)
     volume.SetSpacing(*(*phantom.spacing[::-1], 1.0)[:3])
     slicer.util.updateVolumeFromArray(volume, phantom.image.reshape(-1, *phantom.image.shape[-2:]))
     return volume
+
+
+def followSavedLesions(*_event: object) -> None:
+    """Start following a scene that holds SonoCut's work, of any format, even if no module is ever opened."""
+    hasRecords = any(attributes.has(node, attributes.KIND) for node in nodesOf("vtkMRMLScriptedModuleNode"))
+    hasFormat1 = any(attributes.has(roi, attributes.FORMAT_1_KEY) for roi in nodesOf("vtkMRMLMarkupsROINode"))
+    if hasRecords or hasFormat1:
+        from sonocut_slicer.display.follower import theFollower
+
+        theFollower().refresh()
 
 
 def _registerSamples(samples: dict[str, str], thumbnail: str) -> None:
@@ -53,7 +74,8 @@ def describeModule(module: Any, title: str, helpText: str, paper: str, samples: 
         if hasattr(slicer.modules, "sampledata"):
             _registerSamples(samples, module.resourcePath(f"Icons/{module.moduleName}.png"))
 
-    if slicer.util.mainWindow() and slicer.util.mainWindow().visible:  # added to a running Slicer, as by drag and drop
+    window = slicer.util.mainWindow()
+    if window and window.visible:  # added to a running Slicer, as by drag and drop
         onStartup()
     else:
         slicer.app.connect("startupCompleted()", onStartup)

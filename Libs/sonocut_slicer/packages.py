@@ -1,4 +1,7 @@
-"""The one package that Slicer does not bundle."""
+"""The one package that Slicer does not bundle. Only Xu's superpixels need it.
+
+Slicer imports this file at start-up, so it needs the standard library only.
+"""
 
 import importlib
 import importlib.util
@@ -7,16 +10,20 @@ import subprocess
 from slicer.i18n import tr as _
 
 from sonocut.errors import SonoCutError
+from sonocut.kinds import Method, Organ
+from sonocut.methods.table import abilities
+
+INSTALL_COMMAND = 'slicer.util.pip_install("scikit-image")'
 
 
-def isReady(method: str) -> bool:
+def isReady(organ: Organ, method: Method) -> bool:
     """Whether a method can run without an install."""
-    return method == "learned" or importlib.util.find_spec("skimage") is not None
+    return not abilities(organ, method).needs_scikit_image or importlib.util.find_spec("skimage") is not None
 
 
-def ensureScikitImage(method: str) -> None:
+def ensurePackages(organ: Organ, method: Method) -> None:
     """Ask to install scikit-image if the method needs it."""
-    if isReady(method):
+    if isReady(organ, method):
         return
     from slicer.packaging import pip_ensure
 
@@ -26,11 +33,7 @@ def ensureScikitImage(method: str) -> None:
     except (RuntimeError, subprocess.CalledProcessError, OSError) as error:
         reason = f" ({error})"
     importlib.invalidate_caches()
-    if not isReady(method):
-        raise SonoCutError(
-            _(
-                "The {method} method needs scikit-image, which was not installed{reason}. Use the learned "
-                "method, or run "
-                "this in the Python console: {command}"
-            ).format(method=method, reason=reason, command='slicer.util.pip_install("scikit-image")')
-        )
+    if not isReady(organ, method):
+        problem = _("This method needs scikit-image, which was not installed{reason}.").format(reason=reason)
+        cure = _("Use the learned method, or run this in the Python console: {command}").format(command=INSTALL_COMMAND)
+        raise SonoCutError(f"{problem} {cure}")

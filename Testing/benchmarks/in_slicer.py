@@ -23,7 +23,7 @@ def run(_options):
 
     scan, steps = phantoms.hifu_frame(7), itertools.cycle(range(9))
     panel = application.open_panel("FibroidSegmentation")
-    logic, parameters = panel.logic, panel.parameters
+    logic, parameters = panel.logic, panel.logic.getParameterNode()
 
     def choose(volume, box):
         logic.selectVolume(volume)

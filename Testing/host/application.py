@@ -17,7 +17,7 @@ import slicer
 import vtk
 from PySide6 import QtCore, QtWidgets
 
-from Testing.host import pythonqt, widgets
+from Testing.host import pythonqt
 
 ROOT = Path(__file__).parents[2]
 MODULES = ("FibroidSegmentation", "ThyroidNcut")
@@ -53,6 +53,9 @@ class _Application(QtCore.QObject):
     def translate(self, _context, text):
         return text
 
+    def clipboard(self):
+        return QtWidgets.QApplication.clipboard()
+
     def processEvents(self):
         QtWidgets.QApplication.processEvents()
 
@@ -73,6 +76,23 @@ def _keep_vtk_errors():
     sys.excepthook = lambda _kind, error, _trace: pythonqt.slot_errors.append(
         error
     )  # VTK reports an observer's exception here
+
+
+def _keep_hierarchy_in_step(scene):
+    """In the application, the Data module's Qt side takes an item away with its node, and keeps one tree."""
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def on_removing(_scene, _event, node):
+        if scene.IsClosing() or node.IsA("vtkMRMLSubjectHierarchyNode"):
+            return
+        hierarchy = scene.GetSubjectHierarchyNode()
+        if item := hierarchy.GetItemByDataNode(node):
+            hierarchy.RemoveItem(item, False, False)
+
+    scene.AddObserver(scene.NodeAboutToBeRemovedEvent, on_removing)
+    scene.AddObserver(scene.StartCloseEvent, lambda *_: scene.GetSubjectHierarchyNode().RemoveAllItems(False))
+    for event in (scene.EndCloseEvent, scene.EndImportEvent):
+        scene.AddObserver(event, lambda *_: slicer.vtkMRMLSubjectHierarchyNode.ResolveSubjectHierarchy(scene), 1.0)
 
 
 def _start_mrml():
@@ -101,6 +121,7 @@ def _start_mrml():
         module_logic.SetMRMLScene(scene)
     logics["Colors"].AddDefaultColorNodes()
     logic.SetColorLogic(logics["Colors"])
+    _keep_hierarchy_in_step(scene)
     return logic, logics
 
 
@@ -115,9 +136,6 @@ def start():
         if name.startswith("vtkITK") or (name in vars(slicer.util) and not name.startswith("_") and name != "util"):
             delattr(slicer, name)
     sys.modules["qt"], sys.modules["ctk"] = pythonqt.build_qt(), types.ModuleType("ctk")
-    for module, widget in ((sys.modules["ctk"], widgets.ctkCollapsibleButton), (slicer, widgets.qMRMLNodeComboBox)):
-        pythonqt.custom_widgets[widget.__name__] = widget
-        setattr(module, widget.__name__, pythonqt.proxy_class(widget))
     pythonqt.proxy_class(_ModuleManager)
     slicer.app = pythonqt.proxy_class(_Application)(logic)
     slicer.modules = types.SimpleNamespace(
@@ -138,7 +156,7 @@ def _name_other_widgets():
             "ctk"
         ]: "ctkCheckBox ctkCheckablePushButton ctkSliderWidget ctkDoubleSlider ctkDoubleSpinBox ctkComboBox "
         "ctkRangeWidget ctkDoubleRangeSlider ctkPathLineEdit ctkDirectoryButton ctkColorPickerButton",
-        slicer: "qMRMLSliderWidget qMRMLSpinBox qMRMLRangeWidget",
+        slicer: "qMRMLSliderWidget qMRMLSpinBox qMRMLRangeWidget qMRMLNodeComboBox",
     }
     for module, listed in names.items():
         for name in listed.split():
@@ -180,7 +198,7 @@ def open_panel(name):
     qt.QVBoxLayout(parent)
     widget = getattr(load(name)[0], f"{name}Widget")(parent)
     widget.setup()
-    parent.resize(470, 640)
+    parent.resize(420, 600)
     parent.show()
     widget.enter()
     return widget
@@ -189,8 +207,6 @@ def open_panel(name):
 def close_panel(widget):
     """Leave nothing that observes the scene."""
     widget.cleanup()
-    for selector in widget.parent.findChildren(slicer.qMRMLNodeComboBox):
-        selector.setMRMLScene(None)
     widget.parent.hide()
 
 

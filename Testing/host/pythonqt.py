@@ -7,11 +7,9 @@ which Qt would swallow, is kept in `slot_errors` so that it can fail the test.
 import inspect
 import types
 
-from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
+from PySide6 import QtCore, QtGui, QtWidgets
 
 slot_errors = []
-custom_widgets = {}
-"""Class name to the PySide class that stands in for it."""
 
 _QT6_ONLY = {"checkStateChanged", "accessibleIdentifier", "setAccessibleIdentifier"}
 _classes = {}
@@ -20,6 +18,9 @@ _proxies = {}
 
 class _Enum(int):
     raw = None
+
+    def __or__(self, other):
+        return wrap(self.raw | other.raw)
 
 
 def wrap(value):
@@ -84,7 +85,8 @@ class _Signal:
                     except Exception as error:
                         slot_errors.append(error)
 
-            getattr(raw, name).connect((lambda: relay()) if count == 0 else (lambda value: relay(value)))
+            relays = (lambda: relay(), lambda value: relay(value), lambda first, second: relay(first, second))
+            getattr(raw, name).connect(relays[count])
         return slots[self._signature]
 
     def connect(self, slot):
@@ -107,9 +109,7 @@ def signals_of(raw):
         for m in methods
         if m.methodType() == QtCore.QMetaMethod.MethodType.Signal
     ]
-    found = [
-        signature.replace("PyObject", "vtkMRMLNode*") for signature in found if signature.split("(")[0] not in _QT6_ONLY
-    ]
+    found = [signature for signature in found if signature.split("(")[0] not in _QT6_ONLY]
     return sorted(found, key=len, reverse=True)
 
 
@@ -187,36 +187,18 @@ def proxy_class(pyside, name=None):
     return _classes[pyside]
 
 
-class QUiLoader(QtUiTools.QUiLoader):
-    """Knows the stand-in widgets, and refuses a property that a widget lacks."""
-
-    def createWidget(self, class_name, parent=None, name=""):
-        if class_name not in custom_widgets:
-            return super().createWidget(class_name, parent, name)
-        widget = custom_widgets[class_name](parent)
-        widget.setObjectName(name)
-        return widget
-
-    def load(self, file):
-        root = super().load(file)
-        for widget in (root, *root.findChildren(QtWidgets.QWidget)):
-            unknown = {bytes(name.data()).decode() for name in widget.dynamicPropertyNames()} - {"SlicerParameterName"}
-            if unknown := {name for name in unknown if not name.startswith(("_q_", "_Py"))}:
-                raise AttributeError(f"{widget.objectName()} has no property {unknown}")
-        return root
-
-
 def build_qt():
     """The `qt` module: only the classes that the extension and Slicer's own Python name."""
     module = types.ModuleType("qt")
     names = {
-        QtCore: "QObject QTimer QFile QSettings Qt",
-        QtGui: "QColor QIcon",
-        QtWidgets: "QWidget QLayout QVBoxLayout QHBoxLayout QFormLayout QLabel QPushButton QCheckBox QComboBox "
-        "QLineEdit QSpinBox QDoubleSpinBox QSlider QTextEdit QGroupBox QProgressBar QDialog QFileDialog QMessageBox",
+        QtCore: "QObject QTimer QFile QSettings Qt QSize QUrl",
+        QtGui: "QColor QIcon QBrush QKeySequence QShortcut QAction QDesktopServices",
+        QtWidgets: "QWidget QLayout QVBoxLayout QHBoxLayout QGridLayout QFormLayout QSizePolicy QFrame QLabel "
+        "QAbstractButton QPushButton QToolButton QCheckBox QComboBox QLineEdit QSpinBox QDoubleSpinBox QSlider "
+        "QTextEdit QGroupBox QProgressBar QDialog QFileDialog QMessageBox QMenu QScrollArea QTabWidget "
+        "QAbstractItemView QTreeWidget QTreeWidgetItem",
     }
     for source, listed in names.items():
         for name in listed.split():
             setattr(module, name, proxy_class(getattr(source, name)))
-    module.QUiLoader = proxy_class(QUiLoader)
     return module

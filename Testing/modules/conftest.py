@@ -17,12 +17,14 @@ def clean_scene():
     yield
     application.idle()
     slicer.mrmlScene.Clear()
+    for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        node.SetOrientation("Axial")
     errors = [*pythonqt.slot_errors, *application.vtk_errors]
     pythonqt.slot_errors.clear()
     application.vtk_errors.clear()
     if errors and isinstance(errors[0], Exception):
         raise errors[0]
-    assert not errors
+    assert not errors, "\n".join(errors[:3])
 
 
 def logic_of(name):

@@ -5,8 +5,9 @@ import pydicom
 import pytest
 import slicer
 
-from sonocut import compare
+from sonocut import compare, phantoms
 from Testing.host import scene
+from Testing.modules.shown import part, points
 from Testing.samples import cine, write_dicom
 
 
@@ -58,7 +59,7 @@ def test_following_keeps_a_frame_that_was_edited_by_hand(thyroid, choose):
     browser.SetSelectedItemNumber(0)
     thyroid.track()
     assert len(shown(parameters, browser, 1)) == 1
-    edited, _new = shown(parameters, browser, 2)
+    (edited,) = shown(parameters, browser, 2)
     assert np.array_equal(edited, masks[0])
 
 
@@ -106,3 +107,101 @@ def test_a_cine_loaded_as_a_volume_is_not_taken_for_depth(thyroid, choose, tmp_p
     thyroid.track()
     (key,) = scene.segment_ids(output)
     assert min(compare(*pair).iou for pair in zip(scene.mask_of(output, key, volume), masks, strict=True)) > 0.9
+
+
+def as_sequence(frames):
+    volume, browser = scene.add_sequence(frames)
+    return volume, browser.SetSelectedItemNumber, lambda _frame, *pixel: scene.world(volume, *pixel)
+
+
+def as_stack(logic, frames):
+    volume = scene.add_volume(np.array(frames), (1, 1, 1))
+    logic.selectVolume(volume)
+    logic.setSlicesAreTime(True)
+    return volume, lambda frame: logic.jobs.selection.image().goTo(frame), lambda *voxel: scene.world(volume, *voxel)
+
+
+@pytest.fixture(params=["sequence", "stack"])
+def moving(request, thyroid):
+    """A followed nodule that moves by more than its own width: the truth, and how to scroll and to click."""
+    scan = phantoms.nodule(1)
+    wide = np.pad(scan.image, ((0, 0), (0, 120)), "reflect")
+    frames = [np.roll(wide, 12 * step, 1) for step in range(9)]
+    truths = [np.roll(np.pad(scan.mask, ((0, 0), (0, 120))), 12 * step, 1) for step in range(9)]
+    volume, scroll, world = as_sequence(frames) if request.param == "sequence" else as_stack(thyroid, frames)
+    thyroid.selectVolume(volume)
+    thyroid.selectROI(scene.add_roi(volume, scan.box))
+    assert "9 of 9" in thyroid.track()
+    return truths, scroll, world
+
+
+def every_outline(logic):
+    (view,) = logic.findings().exam.lesions[0].views
+    return {frame: outline.mask for frame, outline in view.outlines.items()}
+
+
+def test_the_box_and_the_figures_are_those_of_the_frame_in_view(thyroid, moving):
+    truths, scroll, _world = moving
+    scroll(8)
+    box = thyroid.jobs.selection.image().boxOf(thyroid.getParameterNode().inputROI)
+    assert truths[8][box.slices].sum() > 0.95 * truths[8].sum()
+    assert compare(thyroid.summary().mask, truths[8]).iou > 0.85
+
+
+def test_a_correction_changes_its_own_frame_and_only_near_the_point(thyroid, moving):
+    truths, scroll, world = moving
+    before = every_outline(thyroid)
+    scroll(7)
+    rim = np.argwhere(before[7])[40]
+    thyroid.marks("Outside").AddControlPointWorld(world(7, *rim))
+    thyroid.process()
+    after = every_outline(thyroid)
+    assert [frame for frame in before if not np.array_equal(before[frame], after[frame])] == [7]
+    assert not after[7][tuple(rim)]
+    assert compare(after[7], truths[7]).iou > 0.8
+    scroll(3)
+    assert len(points(thyroid.getParameterNode(), "Outside")) == 0
+    thyroid.track()
+    assert np.array_equal(every_outline(thyroid)[7], after[7])
+    scroll(7)
+    assert points(thyroid.getParameterNode(), "Outside") == pytest.approx(world(7, *rim)[None], abs=1e-3)
+
+
+def test_a_point_on_another_slice_of_a_stack_corrects_that_slice(thyroid):
+    frames, masks, box = cine(4)
+    volume, _scroll, world = as_stack(thyroid, frames)
+    thyroid.selectROI(scene.add_roi(volume, box, 1))
+    thyroid.track()
+    before, rim = every_outline(thyroid), np.argwhere(masks[3])[300]
+    thyroid.marks("Outside").AddControlPointWorld(world(3, *rim))
+    thyroid.process()
+    assert [at for at, mask in every_outline(thyroid).items() if not np.array_equal(mask, before[at])] == [3]
+    assert not thyroid.summary().mask[tuple(rim)]
+
+
+def test_following_again_keeps_an_earlier_run(thyroid, choose):
+    scan = phantoms.nodule(1)
+    plain = phantoms.b_mode(np.zeros(scan.image.shape), np.random.default_rng(1), psf=(0.9, 1.6))
+    volume, browser = scene.add_sequence([scan.image] * 3 + [plain] * 6 + [scan.image] * 3)
+    choose(thyroid, scan, volume)
+    thyroid.track()
+    assert set(every_outline(thyroid)) == {0, 1, 2}
+    browser.SetSelectedItemNumber(10)
+    thyroid.track()
+    assert set(every_outline(thyroid)) == {0, 1, 2, 9, 10, 11}
+
+
+def test_the_largest_frame_is_measured_unless_another_is_pinned(thyroid, choose):
+    frames, masks, box = cine(3)
+    volume, browser = scene.add_sequence(frames, (0.2, 0.2))
+    parameters = choose(thyroid, volume=volume, box=box)
+    thyroid.track()
+    browser.SetSelectedItemNumber(1)
+    larger = masks[1] | np.roll(masks[1], 12, 1)
+    output = part(parameters, "Segmentation")
+    scene.paint(output, scene.segment_ids(output)[0], larger, volume)
+    browser.SetSelectedItemNumber(2)
+    assert thyroid.summary().lesion.views[0].measurements.area_px == larger.sum()
+    assert thyroid.findings().exam.lesions[0].views[0].frame == 1
+    thyroid.jobs.lesions.describeView(measuredPosition=2)
+    assert thyroid.findings().exam.lesions[0].views[0].frame == 2

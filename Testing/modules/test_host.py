@@ -3,14 +3,12 @@
 import ast
 import csv
 import os
-import re
 from pathlib import Path
 
 import pytest
 import qt
-from PySide6 import QtCore
 
-from Testing.host import pythonqt, widgets
+from Testing.host import pythonqt
 from Testing.shared import shared
 
 
@@ -41,25 +39,6 @@ def test_the_proxy_accepts_nothing_that_pythonqt_rejects_and_agrees_on_the_rest(
     assert agreed >= 40
     assert [type(error) for error in pythonqt.slot_errors] == [ZeroDivisionError]
     pythonqt.slot_errors.clear()
-
-
-def test_the_node_selector_has_only_members_of_the_real_one():
-    header = slicer_source("Libs/MRML/Widgets/qMRMLNodeComboBox.h")
-    for name, member in vars(widgets.qMRMLNodeComboBox).items():
-        if isinstance(member, QtCore.Property):
-            assert re.search(rf"Q_PROPERTY\(\w+ {name} READ", header), name
-        elif not name.startswith(("_", "staticMeta")):
-            assert re.search(rf"\b{name}\(", header), name
-
-
-def test_the_collapsible_button_has_only_properties_that_slicers_own_panels_set():
-    template = slicer_source("Utilities/Templates/Modules/Scripted/Resources/UI/TemplateKey.ui")
-    used = set(
-        re.findall(r'name="(\w+)"', "".join(re.findall(r'class="ctkCollapsibleButton"(.*?)<layout', template, re.S)))
-    )
-    assert {
-        name for name, member in vars(widgets.ctkCollapsibleButton).items() if isinstance(member, QtCore.Property)
-    } <= used
 
 
 @pytest.mark.parametrize("name", ["ScriptedLoadableModule.py", "i18n.py", "packaging.py"])

@@ -7,11 +7,12 @@ import vtk
 
 import sonocut
 from sonocut import CancelledError, SonoCutError, compare, phantoms
-from sonocut.settings import METHODS, declared
-from sonocut_slicer.nodes import linked
-from sonocut_slicer.parameters import camelCase
-from sonocut_slicer.segments import getTag
+from sonocut.kinds import Method
+from sonocut.settings import declared
+from sonocut_slicer.logic.parameters import camelCase
+from sonocut_slicer.mrml.segments import getTag
 from Testing.host import application, scene
+from Testing.modules.shown import part
 from Testing.samples import cine, ellipsoid
 
 SCAN = phantoms.nodule()
@@ -26,10 +27,10 @@ def test_the_segment_is_named_coloured_coded_and_what_python_gives(logic, choose
     parameters = choose(logic)
     logic.process()
     segment = parameters.outputSegmentation.GetSegmentation().GetNthSegment(0)
-    name, region = {"fibroid": ("Fibroid", "35039007"), "nodule": ("Nodule", "69748006")}[logic.organ]
+    name, region = {"fibroid": ("Fibroid 1", "35039007"), "nodule": ("Nodule 1", "69748006")}[logic.organ]
     assert segment.GetName() == name
     assert segment.GetColor()[0] == 1
-    assert region in getTag(segment, "TerminologyEntry", "")
+    assert region in getTag(segment, "TerminologyEntry")
     assert np.array_equal(outline(parameters), sonocut.segment_nodule(SCAN.image, SCAN.box).mask)
 
 
@@ -45,7 +46,7 @@ def test_it_lands_right_for_oblique_images_and_transforms_on_everything(thyroid,
     result = thyroid.process()
     assert result.box == SCAN.box
     assert np.array_equal(outline(parameters), result.mask)
-    ends = slicer.util.arrayFromMarkupsControlPoints(linked(parameters.inputROI, "Diameter1"), world=True)
+    ends = slicer.util.arrayFromMarkupsControlPoints(part(parameters, "Diameter1"), world=True)
     expected = [scene.world(volume, *end) for end in thyroid.summary().measurements.diameters[0]]
     assert ends == pytest.approx(np.array(expected), abs=1e-3)
 
@@ -139,7 +140,7 @@ def test_every_setting_is_a_parameter_and_survives_a_saved_scene(logic, tmp_path
     scene.save_and_reopen(tmp_path)
     assert {name: getattr(logic.getParameterNode(), name) for name in changed} == changed
     logic.resetSettings()
-    assert logic.settings(logic.getParameterNode(), "paper") == {
+    assert logic.jobs.outlining.recipe(Method.PAPER).settings == {
         n: s.default for n, s in declared(logic.organ, "paper").items()
     }
 
@@ -150,7 +151,7 @@ def test_stages_become_volumes_on_the_images_grid(fibroid, choose):
     parameters.method, parameters.showStages, parameters.knownLength, parameters.knownWidth = "paper", True, 55, 50
     result = fibroid.process()
     for name in ("filtered", "superpixels", "partition"):
-        node = linked(parameters.inputROI, f"Stage{name}")
+        node = part(parameters, f"Stage{name}")
         assert np.array_equal(slicer.util.arrayFromVolume(node)[0], result.stage(name))
         assert scene.ijk_to_world(node) == pytest.approx(scene.ijk_to_world(parameters.inputVolume))
 
@@ -165,7 +166,7 @@ def test_correction_points_are_obeyed(thyroid, choose):
     assert not outline(parameters)[outside]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", list(map(str, Method)))
 def test_a_volume_gets_one_closed_surface(thyroid, choose, method):
     truth = ellipsoid((48, 96, 96), (24, 48, 46), (11, 12, 14), (0.9, 0.5, 0.5))
     image = phantoms.b_mode(truth * -12.0, np.random.default_rng(0), psf=(0.6, 0.9, 1.2))

@@ -1,6 +1,7 @@
 """The ways that the extension reaches a Slicer: built, dropped from a clone, and started without anything extra."""
 
 import ast
+import importlib.util
 import json
 import os
 import subprocess
@@ -36,7 +37,7 @@ def test_the_built_layout_has_every_file_and_passes_both_self_tests(tmp_path):
         path.relative_to(ROOT / folder)
         for folder in ("Libs", *MODULES)
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".ui", ".png", ".npz")
+        if path.suffix in (".py", ".svg", ".png", ".npz")
         and "cli" not in path.relative_to(ROOT).parts
         and path.stem != "__main__"
     }
@@ -72,8 +73,9 @@ def test_start_up_is_light_and_the_default_needs_only_what_slicer_bundles_and_no
             slicer.mrmlScene.Clear()
             getattr(module, name + "Test")().test_learned()
             panel = application.open_panel(name)
-            assert "Largest diameter" in panel.ui.resultLabel.text
+            assert "Largest diameter" in slicer.util.findChild(panel.parent, "sizesText").text
             panel.logic.saveReport("report.html")
+            panel.cleanup()
         assert panel.logic.plan().biopsy.clearance_mm > 4
         """,
         tmp_path,
@@ -146,12 +148,28 @@ def test_the_scripting_example_runs():
     assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
 
 
-def test_a_scene_of_format_1_opens_whole(fibroid, thyroid):
-    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("format-1") / "plans.mrb"))
-    hifu, biopsy = fibroid.summary(), thyroid.summary()
-    assert hifu.calibration.spacing == (0.5, 0.5)
-    assert hifu.hifu.protocol["Safety margin"] == fibroid.getParameterNode().safetyMargin == 3
-    assert (biopsy.biopsy.path.status, biopsy.tirads.level) == ("clear", "TR4")
-    segments = thyroid.getParameterNode().outputSegmentation.GetSegmentation()
-    thyroid.process()
-    assert segments.GetNumberOfSegments() == 2
+def test_the_folders_of_sonocut_slicer_import_only_those_before_them():
+    order = ["mrml", "store", "images", "scene", "display", "logic", "panel"]
+    for rank, folder in enumerate(order):
+        for path in (ROOT / "Libs/sonocut_slicer" / folder).rglob("*.py"):
+            modules = [
+                node.module for node in ast.walk(ast.parse(path.read_text("utf-8"))) if type(node) is ast.ImportFrom
+            ]
+            folders = {name.split(".")[1] for name in modules if name.startswith("sonocut_slicer.")}
+            assert not folders & set(order[rank + 1 :]), path
+
+
+def test_the_self_tests_succeed_without_scikit_image_and_name_what_they_skip(monkeypatch, capsys):
+    find_spec = importlib.util.find_spec
+    monkeypatch.setattr(
+        importlib.util, "find_spec", lambda name, *more: None if name == "skimage" else find_spec(name, *more)
+    )
+    for name in MODULES:
+        load(name)[1].runTest()
+    said = [line.partition(":")[0] for line in capsys.readouterr().out.splitlines()]
+    assert said == [
+        "Passed FibroidSegmentationTest.test_learned",
+        "Skipped FibroidSegmentationTest.test_ncut",
+        "Skipped FibroidSegmentationTest.test_paper",
+        *(f"Passed ThyroidNcutTest.test_{method}" for method in ("learned", "ncut", "paper")),
+    ]

@@ -1,252 +1,348 @@
-"""The panels, driven as a user drives them."""
-
-import importlib.util
-import types
-import unittest
+"""The panel, with the mouse in a real slice view."""
 
 import numpy as np
 import pytest
 import qt
 import slicer
 
-from sonocut import compare, phantoms, read_scan
-from sonocut.crop.box import bounds
-from sonocut.metrics import contour
-from sonocut.read.cases import read_cases
-from sonocut.read.masks import read_mask
-from sonocut.settings import METHODS, declared
-from sonocut_slicer import job
-from sonocut_slicer.nodes import linked
-from sonocut_slicer.parameters import camelCase
-from Testing.host import application, pythonqt, scene
-from Testing.samples import cine, ellipsoid
-from Testing.shared import shared
+from sonocut import compare, phantoms
+from sonocut.crop.box import Box
+from sonocut_slicer.store.owners import StoredLesion
+from Testing.host import application, scene
+from Testing.modules.shown import is_shown, part, points
+from Testing.samples import cine
 
-SCAN = phantoms.nodule()
+NECK = phantoms.neck()
+PLAIN_TISSUE = (200, 20, 260, 80)
 
 
-def draw(button, view, volume, first, second):
-    button.click()
-    view.click(scene.world(volume, *first))
-    view.click(scene.world(volume, *second))
+class User:
+    def __init__(self, widget, view):
+        self.widget, self.view, self.logic = widget, view, widget.logic
+
+    @property
+    def parameters(self):
+        return self.logic.getParameterNode()
+
+    def find(self, name):
+        return slicer.util.findChild(self.widget.parent, name)
+
+    def load(self, scan):
+        volume = scene.add_volume(scan.image, scan.spacing)
+        self.view.show(volume)
+        application.idle()
+        return volume
+
+    def press(self, name):
+        assert self.find(name).enabled
+        self.find(name).click()
+        application.idle()
+
+    def click(self, *pixel):
+        self.view.click(scene.world(self.view.logic.GetBackgroundLayer().GetVolumeNode(), *pixel))
+        application.idle()
+
+    def draw(self, box, button="boxButton"):
+        self.press(button)
+        self.click(box[0] - 0.5, box[1] - 0.5)
+        self.click(box[2] - 0.5, box[3] - 0.5)
+
+    def open_tab(self, title):
+        tabs = self.find("tabs")
+        tabs.currentIndex = [tabs.tabText(index) for index in range(tabs.count)].index(title)
+
+    def pick(self, name, text):
+        combo = self.find(name)
+        assert combo.findText(text) >= 0
+        combo._raw.activated.emit(combo.findText(text))
+        application.idle()
+
+    def type(self, name, text):
+        field = self.find(name)
+        field.text, field.modified = text, True
+        field._raw.editingFinished.emit()
+        application.idle()
+
+    def go_to_row(self, index):
+        lesions = self.find("lesionList")
+        lesions.setCurrentItem(lesions.topLevelItem(index))
+        application.idle()
+
+    @property
+    def status(self):
+        return self.find("statusText").plainText.replace("\xa0", " ")
+
+    @property
+    def rows(self):
+        lesions = self.find("lesionList")
+        return [[lesions.topLevelItem(row).text(cell) for cell in range(3)] for row in range(lesions.topLevelItemCount)]
 
 
-def outlines(widget):
-    output = widget.parameters.outputSegmentation
-    return [scene.mask_of(output, key, widget.parameters.inputVolume) for key in scene.segment_ids(output)]
+@pytest.fixture
+def thyroid_user(panel, view):
+    return User(panel("ThyroidNcut"), view)
 
 
-@pytest.mark.parametrize(("name", "dataset"), list(zip(application.MODULES, ("mmotu", "ddti"), strict=True)))
-def test_a_real_frame_a_mouse_drawn_box_and_apply(panel, view, name, dataset):
-    cases = read_cases(shared("ultrasound", "cases.csv"))
-    case = next(case for case in cases if (case.cells["set"], case.cells["split"]) == (dataset, "train"))
-    pixels, box = read_scan(case.path("image")).frame(), case.box("snug")
-    volume = scene.add_volume(pixels, colour=pixels.ndim == 3)
-    view.show(volume)
-    widget = panel(name)
-    assert widget.ui.imageSelector.currentNode() is volume
-    widget.ui.liveCheckBox.checked = False
-    draw(widget.ui.drawButton, view, volume, box[:2], box[2:])
-    before = view.render()
-    assert widget.parameters.outputSegmentation is None
-    widget.ui.applyButton.click()
-    (mask,) = outlines(widget)
-    assert compare(mask, read_mask(case.path("mask"), mask.shape)).iou > 0.7
-    assert (view.render() != before).any(2).sum() > contour(mask).sum()
-    assert "Uncalibrated" in widget.ui.scaleLabel.text
-    assert " px" in widget.ui.resultLabel.text
-    assert "mm" not in widget.ui.resultLabel.text
-
-
-@pytest.mark.parametrize("by_our_button", [True, False])
-def test_a_box_drawn_on_an_oblique_frame_is_the_rectangle_seen(panel, view, by_our_button):
-    volume = scene.add_volume(SCAN.image, SCAN.spacing)
-    volume.SetIJKToRASDirections((np.diag([-1, -1, 1]) @ scene.rigid(7)[:3, :3]).tolist())
-    view.show(volume, along_volume=True)
-    widget = panel("ThyroidNcut")
-    if not by_our_button:
-        widget.ui.roiSelector.setCurrentNode(scene.add("vtkMRMLMarkupsROINode"))
-    draw(widget.ui.drawButton, view, volume, SCAN.box[:2], SCAN.box[2:])
-    assert widget.logic.process().box == pytest.approx(np.add(SCAN.box, 0.5), abs=1.5)
-
-
-@pytest.mark.parametrize(("orientation", "axis"), [("Axial", 0), ("Coronal", 1), ("Sagittal", 2)])
-def test_a_lesion_deeper_than_the_drawn_box_is_not_cut_off(panel, view, orientation, axis):
-    truth = ellipsoid((112,) * 3, (55.5,) * 3, np.roll((36, 16, 18), axis))
-    volume = scene.add_volume(phantoms.b_mode(truth * -12.0, np.random.default_rng(axis), psf=(1, 0.9, 1)), (0.5,) * 3)
-    view.show(volume, orientation)
-    widget = panel("FibroidSegmentation")
-    corners = np.reshape(bounds(truth, 4), (2, 3))
-    corners[:, axis] = 56
-    draw(widget.ui.drawButton, view, volume, *corners)
-    assert compare(outlines(widget)[0], truth).iou > 0.8
-    assert "runs past the box" in widget.ui.resultLabel.text
-
-
-def test_apply_says_what_is_missing_and_errors_are_sentences(panel):
-    widget = panel("FibroidSegmentation")
-    ui = widget.ui
-    assert (ui.applyButton.enabled, ui.missingLabel.text) == (False, "Choose an image.")
-    volume = scene.add_volume(SCAN.image, SCAN.spacing)
-    application.idle()
-    assert "Draw a box" in ui.missingLabel.text
-    ui.roiSelector.setCurrentNode(scene.add_roi(volume, SCAN.box))
-    ui.methodComboBox.currentIndex = METHODS.index("paper")
-    application.idle()
-    assert not ui.applyButton.enabled
-    assert "known size" in ui.missingLabel.text
-    ui.knownLengthSpinBox.value = 2
-    application.idle()
-    ui.applyButton.click()
-    assert ui.messageLabel.text.startswith("Xu's method found no tumour")
+@pytest.fixture
+def fibroid_user(panel, view):
+    return User(panel("FibroidSegmentation"), view)
 
 
 @pytest.mark.parametrize("name", application.MODULES)
-def test_only_the_methods_settings_show_and_reset_restores_them(panel, name):
-    widget = panel(name)
-    settings = declared(widget.logic.organ)
-    rows = {setting: getattr(widget.ui, f"{camelCase(setting)}Field").parent() for setting in settings}
-    for index, method in enumerate(METHODS):
-        widget.ui.methodComboBox.currentIndex = index
-        application.idle()
-        assert {setting for setting, row in rows.items() if not row.isHidden()} == declared(
-            widget.logic.organ, method
-        ).keys()
-    assert all(settings[setting].help in row.toolTip for setting, row in rows.items())
-    assert widget.ui.settingsSection.collapsed
-    assert widget.ui.planningSection.collapsed
-    widget.ui.smoothnessField.value = 2.5
-    assert widget.parameters.smoothness == 2.5
-    widget.ui.resetButton.click()
-    assert widget.ui.smoothnessField.value == 1
+def test_two_clicks_give_an_outline_and_its_figures(panel, view, name):
+    user = User(panel(name), view)
+    assert "Load an ultrasound image" in user.status
+    user.load(NECK)
+    user.press("boxButton")
+    assert user.find("boxButton").checked
+    assert "two opposite corners" in user.status
+    user.click(*NECK.box[:2])
+    user.click(*NECK.box[2:])
+    assert not user.find("boxButton").checked
+    assert compare(user.logic.summary().mask, NECK.mask).iou > 0.9
+    assert user.rows[0][1].startswith(f"{user.logic.summary().measurements.max_diameter_mm:.1f}")
+    assert "Largest diameter" in user.find("sizesText").text
+    assert len(slicer.util.getNodesByClass("vtkMRMLMarkupsROINode")) == 1
 
 
-def test_the_outline_follows_a_drag_and_a_point_and_stale_moves_are_dropped(panel, view, monkeypatch):
-    scan = phantoms.three_tumours()
-    volume = scene.add_volume(scan.image, scan.spacing)
-    view.show(volume)
-    widget = panel("FibroidSegmentation")
-    draw(widget.ui.drawButton, view, volume, (20, 25), (170, 175))
-    nodes = slicer.mrmlScene.GetNumberOfNodes()
-    view.render()
-    view.drag([scene.world(volume, 95, col) for col in (100, 150, 200, 250, 298)])
-    (mask,) = outlines(widget)
-    assert compare(mask, scan.parts["tumour 2"]).iou > 0.9
-    assert slicer.mrmlScene.GetNumberOfNodes() == nodes
-    widget.ui.outsideButton.click()
-    view.click(scene.world(volume, 60, 298))
-    assert mask[60, 298]
-    assert not outlines(widget)[0][60, 298]
-    widget.ui.clearPointsButton.click()
-    assert np.array_equal(outlines(widget)[0], mask)
-
-    runs = []
-    monkeypatch.setattr(widget.logic, "process", runs.append)
-    for step in range(20):
-        scene.place_roi(widget.parameters.inputROI, volume, (20, 25 + step, 170, 175))
+def test_calipers_give_an_outline_that_follows_their_ends(thyroid_user):
+    user = thyroid_user
+    volume = user.load(NECK)
+    user.press("calipersButton")
+    for end in ((145, 82), (145, 171), (100, 128), (189, 128)):
+        user.click(*end)
+    assert compare(user.logic.summary().mask, NECK.mask).iou > 0.88
+    user.view.drag([scene.world(volume, 145, column) for column in (171, 180, 195)])
     application.idle()
-    assert len(runs) == 1
+    assert Box.around(user.logic.summary().mask)[3] == pytest.approx(195, abs=4)
+    user.press("undoButton")
+    assert Box.around(user.logic.summary().mask)[3] == pytest.approx(171, abs=4)
 
 
-def test_a_second_box_adds_a_lesion(panel, view):
-    scan = phantoms.three_tumours()
-    view.show(volume := scene.add_volume(scan.image, scan.spacing))
-    widget = panel("FibroidSegmentation")
-    draw(widget.ui.drawButton, view, volume, (20, 25), (170, 175))
-    draw(widget.ui.drawButton, view, volume, (170, 125), (320, 275))
-    first, second = outlines(widget)
-    assert compare(first, scan.parts["tumour 1"]).iou > 0.9
-    assert compare(second, scan.parts["tumour 3"]).iou > 0.9
+def test_a_tool_that_is_given_up_leaves_nothing(thyroid_user):
+    user = thyroid_user
+    user.load(NECK)
+    user.press("calipersButton")
+    for end in ((145, 82), (145, 171), (100, 128)):
+        user.click(*end)
+    user.press("calipersButton")
+    assert not slicer.util.getNodesByClass("vtkMRMLMarkupsNode")
+    assert not StoredLesion.all()
 
 
-def test_one_click_names_the_trachea_and_moving_the_entry_replans(panel, view):
-    neck = phantoms.neck()
-    view.show(volume := scene.add_volume(neck.image, neck.spacing))
-    widget = panel("ThyroidNcut")
-    ui = widget.ui
-    draw(ui.drawButton, view, volume, neck.box[:2], neck.box[2:])
-    ui.skinButton.click()
-    view.click(scene.world(volume, 6, 300))
-    ui.planButton.click()
-    assert "trachea not marked" in ui.planLabel.text
-    draw(ui.partitionBoxButton, view, volume, (70, 50), (240, 350))
-    ui.tracheaButton.click()
-    view.click(scene.world(volume, 190, 270))
-    ui.entryButton.click()
-    view.click(scene.world(volume, 165, 370))
-    assert "blocked by trachea" in ui.planLabel.text
-    linked(widget.parameters.inputROI, "Entry").SetNthControlPointPositionWorld(0, scene.world(volume, 6, 60))
+def test_the_image_in_view_is_the_one_that_is_outlined(thyroid_user):
+    user, second = thyroid_user, phantoms.nodule(2)
+    first_volume = user.load(NECK)
+    user.draw(NECK.box)
+    first_outline = user.parameters.outputSegmentation
+    user.load(second)
+    assert not is_shown(first_outline)
+    user.draw(second.box)
+    assert compare(user.logic.summary().mask, second.mask).iou > 0.9
+    user.go_to_row(0)
+    assert user.view.logic.GetBackgroundLayer().GetVolumeNode() is first_volume
+    assert is_shown(first_outline)
+
+
+def test_a_moved_box_outlines_again_and_scrolling_does_not(thyroid_user):
+    user, (frames, masks, box) = thyroid_user, cine(3)
+    volume, browser = scene.add_sequence(frames)
+    user.view.show(volume)
     application.idle()
-    assert "blocked" not in ui.planLabel.text
-    ui.compositionComboBox.currentIndex = 1
-    assert "missing: echogenicity" in ui.planLabel.text
-
-
-def test_cancel_stops_a_cine_and_closing_the_scene_is_safe(panel, monkeypatch):
-    monkeypatch.setattr(job, "_PATIENCE", 0)
-    frames, _masks, box = cine(6)
-    volume = scene.add_sequence(frames)[0]
-    widget = panel("ThyroidNcut")
-    widget.ui.roiSelector.setCurrentNode(scene.add_roi(volume, box))
-    for interrupt in (lambda: widget.ui.cancelButton.click(), lambda: slicer.mrmlScene.Clear()):
-        application.idle()
-        qt.QTimer.singleShot(0, interrupt)
-        widget.ui.trackButton.click()
-        assert widget.ui.messageLabel.text.startswith("Cancelled")
-        assert not slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
-    assert widget.ui.missingLabel.text == "Choose an image."
-
-
-def test_an_open_panel_shows_a_reopened_scene_and_survives_deletions(panel, choose, tmp_path):
-    widget = panel("ThyroidNcut")
-    choose(widget.logic)
+    user.draw(box)
+    browser.SetSelectedItemNumber(1)
     application.idle()
-    widget.ui.applyButton.click()
-    result = widget.ui.resultLabel.text
-    scene.save_and_reopen(tmp_path)
+    assert "no outline on this image or frame" in user.status
+    scene.place_roi(user.parameters.inputROI, volume, np.add(box, 2))
     application.idle()
-    assert widget.ui.resultLabel.text == result
-    assert len(outlines(widget)) == 1
-    other = scene.add_volume(SCAN.image)
-    for node in (widget.parameters.outputSegmentation, widget.parameters.inputROI, widget.parameters.inputVolume):
-        slicer.mrmlScene.RemoveNode(node)
-        application.idle()
-    assert widget.ui.imageSelector.currentNode() is other
-    assert widget.ui.resultLabel.text == ""
+    assert compare(user.logic.summary().mask, masks[1]).iou > 0.9
+    user.press("followButton")
+    assert "3 of 3" in user.status
 
 
-def test_the_buttons_save_files_and_open_segment_editor(panel, choose, tmp_path, monkeypatch):
-    widget = panel("ThyroidNcut")
-    parameters = choose(widget.logic)
+def test_points_correct_until_the_tool_is_stopped(thyroid_user):
+    user = thyroid_user
+    user.load(NECK)
+    user.draw(NECK.box)
+    user.press("outsideButton")
+    user.click(110, 125)
+    user.click(150, 90)
+    assert user.find("outsideButton").checked
+    assert not user.logic.summary().mask[110, 125]
+    assert not user.logic.summary().mask[150, 90]
+    user.press("outsideButton")
+    user.press("undoButton")
+    assert len(points(user.parameters, "Outside")) == 1
+    assert user.logic.summary().mask[150, 90]
+
+
+def test_a_doubt_stands_out_until_it_is_accepted(thyroid_user):
+    user = thyroid_user
+    user.load(NECK)
+    user.draw(PLAIN_TISSUE)
+    assert user.status.strip().startswith("Needs review")
+    assert user.rows[0][2] == "Needs review"
+    user.press("acceptButton")
+    assert "Needs review" not in user.status + user.rows[0][2]
+
+
+def test_two_planes_are_one_nodule_with_one_advice(thyroid_user):
+    user, sagittal = thyroid_user, phantoms.nodule(2)
+    user.load(NECK)
+    user.draw(NECK.box)
+    user.pick("planeChooser", "Transverse")
+    user.press("addViewButton")
+    user.load(sagittal)
+    user.draw(sagittal.box)
+    assert [row[0].strip() for row in user.rows] == ["Nodule 1", "transverse", "sagittal"]
+    assert user.rows[0][1].endswith("ml")
+    user.open_tab("TI-RADS")
+    user.pick("compositionChooser", "solid")
+    user.pick("echogenicityChooser", "very hypoechoic")
+    user.pick("marginChooser", "smooth")
+    user.press("noneFocus")
+    user.press("punctateFocus")
+    assert not user.find("noneFocus").checked
+    assert "TR5: biopsy" in user.status
+
+
+def test_the_biopsy_tab_plans_with_no_button(thyroid_user):
+    user = thyroid_user
+    user.load(NECK)
+    user.draw(NECK.box)
+    user.open_tab("Biopsy")
+    user.press("skinButton")
+    user.click(4, 50)
+    assert "trachea not marked" in user.find("biopsyText").text
+    user.draw((112, 208, 298, 332), "tracheaButton")
+    assert user.logic.summary().biopsy.path.status == "clear"
+    user.press("biopsyBox")
+    assert len(points(user.parameters, "Needle")) == 0
+
+
+def test_a_known_size_and_a_protocol_take_effect_as_they_are_typed(fibroid_user):
+    user, scan = fibroid_user, phantoms.fibroid()
+    user.load(scan)
+    user.pick("methodChooser", "Xu 2015, as published")
+    user.draw(scan.box)
+    assert "known size" in user.status
+    user.type("knownLength", "52,5")
+    assert compare(user.logic.summary().mask, scan.mask).iou > 0.85
+    user.open_tab("Protocol")
+    user.type("margin_mm", "abc")
+    assert "abc is not a number" in user.status
+    for name in ("margin_mm", "spot_across_mm", "spot_along_mm", "spacing_across_mm", "spacing_along_mm"):
+        user.type(name, "5")
+    user.open_tab("HIFU")
+    everything = part(user.parameters, "Spots").GetPolyData().GetNumberOfPoints()
+    user.find("layerSlider").value = 2
     application.idle()
-    widget.ui.applyButton.click()
-    monkeypatch.setattr(
-        pythonqt.QtWidgets.QFileDialog, "getSaveFileName", lambda _parent, _title, name, _kind: str(tmp_path / name)
-    )
-    widget.ui.reportButton.click()
-    widget.ui.measurementsButton.click()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["measurements.csv", "report.html"]
-    calls = []
-    editor = types.SimpleNamespace(
-        setSegmentationNode=calls.append, setSourceVolumeNode=calls.append, setCurrentSegmentID=calls.append
-    )
-    monkeypatch.setattr(slicer.util, "selectModule", calls.append)
-    monkeypatch.setattr(slicer.util, "getModuleWidget", lambda _name: types.SimpleNamespace(editor=editor))
-    widget.ui.editButton.click()
-    output = parameters.outputSegmentation
-    assert calls == ["SegmentEditor", output, parameters.inputVolume, *scene.segment_ids(output)]
+    assert 0 < part(user.parameters, "Spots").GetPolyData().GetNumberOfPoints() < everything / 3
+    assert is_shown(part(user.parameters, "Cone"))
 
 
-def test_without_scikit_image_the_self_test_is_skipped_with_the_command(monkeypatch):
-    real = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda name, *rest: None if name == "skimage" else real(name, *rest)
-    )
-    monkeypatch.setattr("slicer.packaging.pip_ensure", lambda *_, **__: None)
-    module, instance = application.load("ThyroidNcut")
-    result = unittest.TestResult()
-    unittest.defaultTestLoader.loadTestsFromModule(module).run(result)
-    assert result.wasSuccessful()
-    assert [test.id().rpartition(".")[2] for test, _reason in result.skipped] == ["test_ncut", "test_paper"]
-    with pytest.raises(unittest.SkipTest, match=r'pip_install\("scikit-image"\)'):
-        instance.runTest()
+def test_a_protocol_is_saved_with_its_suffix_and_opened_again(fibroid_user, monkeypatch, tmp_path):
+    user = fibroid_user
+    user.load(NECK)
+    user.draw(NECK.box)
+    user.open_tab("Protocol")
+    user.type("protocolName", "Ours")
+    user.type("margin_mm", "2")
+    monkeypatch.setattr(qt.QFileDialog, "getSaveFileName", lambda *_: str(tmp_path / "ours"), raising=False)
+    user.press("saveProtocolButton")
+    user.type("margin_mm", "7")
+    monkeypatch.setattr(qt.QFileDialog, "getOpenFileName", lambda *_: str(tmp_path / "ours.json"), raising=False)
+    user.press("openProtocolButton")
+    assert user.parameters.safetyMargin == 2
+
+
+def test_export_never_strews_files_and_closing_the_scene_clears_the_message(thyroid_user, monkeypatch, tmp_path):
+    user = thyroid_user
+    user.load(NECK)
+    user.draw(NECK.box)
+    (tmp_path / "letter.txt").touch()
+    monkeypatch.setattr(qt.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path), raising=False)
+    user.press("exportButton")
+    assert {path.name for path in tmp_path.iterdir()} == {"letter.txt", "SonoCut exam 1"}
+    assert (tmp_path / "SonoCut exam 1/report.html").is_file()
+    assert "Saved" in user.status
+    slicer.mrmlScene.Clear()
+    application.idle()
+    assert "Saved" not in user.status
+    assert user.rows == []
+
+
+def test_a_line_on_the_scale_bar_calibrates(thyroid_user):
+    user = thyroid_user
+    user.view.show(scene.add_volume(NECK.image))
+    application.idle()
+    user.draw(NECK.box)
+    assert user.rows[0][1].endswith("px")
+    user.press("scaleButton")
+    user.draw((20.5, 10.5, 220.5, 10.5), "scaleLineButton")
+    user.type("scaleLineLength", "30")
+    assert user.logic.summary().calibration.spacing == pytest.approx((0.15, 0.15), rel=0.01)
+    user.press("applyScaleButton")
+    assert user.parameters.inputVolume.GetSpacing()[0] == pytest.approx(0.15, rel=0.01)
+
+
+def test_a_frame_is_shown_upright_however_it_lies(thyroid_user):
+    volume = scene.add_volume(NECK.image, NECK.spacing)
+    scene.add_transform(scene.rigid(3), volume)
+    thyroid_user.view.show(volume, "Coronal")
+    application.idle()
+    to_screen = np.linalg.inv(slicer.util.arrayFromVTKMatrix(thyroid_user.view.node.GetXYToRAS()))
+    corner, below, right = (to_screen @ (*scene.world(volume, *pixel), 1) for pixel in ((0, 0), (9, 0), (0, 9)))
+    assert np.sign(np.round([(below - corner)[:3], (right - corner)[:3]], 3)).tolist() == [[0, -1, 0], [1, 0, 0]]
+    thyroid_user.draw(NECK.box)
+    assert compare(thyroid_user.logic.summary().mask, NECK.mask).iou > 0.9
+    assert min(thyroid_user.parameters.inputROI.GetSize()) > 0.01
+
+
+def test_the_width_never_changes_and_names_stay_text(thyroid_user):
+    user = thyroid_user
+    least_width = user.widget.parent.minimumSizeHint.width()
+    user.load(NECK).SetName("A very long name " * 20)
+    user.draw(NECK.box)
+    output = user.parameters.outputSegmentation
+    key = scene.add_segment(output, "<h1>" + "wide " * 30, NECK.parts["trachea"], user.parameters.inputVolume)
+    user.logic.markSegment(output, key, "vessel")
+    user.logic.marks("Skin").AddControlPointWorld(scene.world(user.parameters.inputVolume, 4, 50))
+    user.logic.plan()
+    user.open_tab("Biopsy")
+    application.idle()
+    assert "&lt;h1&gt;" in user.find("biopsyText").text
+    assert user.widget.parent.minimumSizeHint.width() == least_width <= 420
+
+
+def test_cancel_stops_long_work_and_changes_nothing(thyroid_user, monkeypatch):
+    user, (frames, _masks, box) = thyroid_user, cine(6)
+    user.view.show(scene.add_sequence(frames)[0])
+    application.idle()
+    user.draw(box)
+    monkeypatch.setattr("sonocut_slicer.panel.runner._PATIENCE_S", 0)
+    seen = []
+
+    def cancel():
+        seen.append((user.find("progressBar").visible, user.find("boxButton").enabled))
+        user.find("cancelButton").click()
+
+    qt.QTimer.singleShot(0, cancel)
+    user.press("followButton")
+    assert seen == [(True, False)]
+    assert "Cancelled" in user.status
+    assert list(user.logic.jobs.selection.watch().patches) == [0]
+
+
+def test_the_thyroid_module_never_asks_for_scikit_image(thyroid_user, monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda *_: None)
+    user = thyroid_user
+    user.load(NECK)
+    user.pick("methodChooser", "Zhao 2013, as published")
+    user.draw(NECK.box)
+    user.open_tab("Settings")
+    user.draw(Box.around(NECK.parts["view"]), "partitionButton")
+    user.press("tracheaRegionButton")
+    user.click(190, 270)
+    assert "Error" not in user.status
+    assert [each.name for each in user.logic.findings().exam.images[0].structures] == ["Trachea"]

@@ -6,22 +6,30 @@ import numpy as np
 import pytest
 import slicer
 
-from sonocut import SonoCutError, compare, phantoms
-from sonocut.crop.box import bounds
-from sonocut_slicer.nodes import linked
+from sonocut import SonoCutError, colours, compare, phantoms
+from sonocut.crop.box import Box
+from sonocut.kinds import Role
+from sonocut.terms import TERMS
 from Testing.host import scene
+from Testing.modules.shown import part, points, table
 from Testing.samples import ellipsoid
 
 NECK = phantoms.neck()
+VESSEL = np.zeros_like(NECK.mask)
+VESSEL[50:70, 90:160] = True
 
 
-def table(parameters, role):
-    node = linked(parameters.inputROI, role)
-    return {node.GetCellText(row, 0): node.GetCellText(row, 1) for row in range(node.GetNumberOfRows())}
+def spots_shown(parameters, role="Spots"):
+    """The middle of each drawn spot."""
+    surface = part(parameters, role).GetPolyData()
+    if not surface.GetNumberOfPoints():
+        return np.zeros((0, 3))
+    count = int(table(parameters)["Focal spots"])
+    return slicer.util.arrayFromModelPoints(part(parameters, role)).reshape(count, -1, 3).mean(1)
 
 
-def points(parameters, role):
-    return slicer.util.arrayFromMarkupsControlPoints(linked(parameters.inputROI, role), world=True)
+def colour_of(parameters, role):
+    return pytest.approx(part(parameters, role).GetDisplayNode().GetColor())
 
 
 @pytest.fixture
@@ -33,42 +41,64 @@ def hifu(fibroid, choose):
     return parameters
 
 
+@pytest.fixture
+def biopsy(thyroid, choose):
+    parameters = choose(thyroid, NECK)
+    thyroid.process()
+    thyroid.marks("Skin").AddControlPointWorld(scene.world(parameters.inputVolume, 4, 50))
+    thyroid.plan()
+    return parameters
+
+
+def mark(logic, name, mask, role, node=None):
+    node = node or scene.add("vtkMRMLSegmentationNode", name)
+    key = scene.add_segment(node, name, mask, logic.getParameterNode().inputVolume)
+    logic.markSegment(node, key, role)
+    return node, key
+
+
 def test_the_table_and_diameters_follow_a_hand_edit(thyroid, choose):
     parameters = choose(thyroid, NECK)
     thyroid.process()
-    output = parameters.outputSegmentation
-    scene.paint(
-        output, scene.segment_ids(output)[0], ellipsoid(NECK.mask.shape, (150, 125), (30, 50)), parameters.inputVolume
-    )
-    assert float(table(parameters, "Table")["Largest diameter"]) == pytest.approx(13, rel=0.02)
-    assert linked(parameters.inputROI, "Diameter2").GetLineLengthWorld() == pytest.approx(7.8, rel=0.02)
+    output, oval = parameters.outputSegmentation, ellipsoid(NECK.mask.shape, (150, 125), (30, 50))
+    oval[20, 350] = True
+    scene.paint(output, scene.segment_ids(output)[0], oval, parameters.inputVolume)
+    assert float(table(parameters)["Largest diameter"]) == pytest.approx(13, rel=0.02)
+    assert part(parameters, "Diameter2").GetLineLengthWorld() == pytest.approx(7.8, rel=0.02)
     output.GetSegmentation().RemoveAllSegments()
-    assert table(parameters, "Table") == {}
+    assert table(parameters) == {}
+    assert len(points(parameters, "Diameter1")) == 0
 
 
-def test_a_path_is_never_clear_before_the_trachea_is_named(thyroid, choose):
-    parameters = choose(thyroid, NECK)
-    volume = parameters.inputVolume
-    thyroid.process()
-    assert thyroid.plan().biopsy.target_depth_mm is None
-    thyroid.marks("Skin").AddControlPointWorld(scene.world(volume, 4, 50))
-    assert thyroid.plan().biopsy.path.status == "trachea not marked"
+def test_a_path_is_neither_clear_nor_green_before_the_trachea_is_marked(thyroid, biopsy):
+    volume = biopsy.inputVolume
+    assert table(biopsy)["Path"] == "trachea not marked"
+    assert colour_of(biopsy, "Needle") == colours.UNCHECKED.fractions
+    trachea_box = Box.around(NECK.parts["trachea"])
+    thyroid.jobs.avoiding.markByBox(scene.add_roi(volume, trachea_box), Role.TRACHEA)
+    assert table(biopsy)["Path"] == "clear"
+    assert colour_of(biopsy, "Needle") == colours.CLEAR.fractions
 
-    parameters.partitionROI = scene.add_roi(volume, bounds(NECK.parts["view"]))
+    mark(thyroid, "Carotid", VESSEL, "vessel")
+    thyroid.marks("Entry").AddControlPointWorld(scene.world(volume, 4, 125))
+    assert table(biopsy)["Path"] == "blocked by Carotid"
+    assert colour_of(biopsy, "Needle") == colours.BLOCKED.fractions
+    assert points(biopsy, "Needle")[0] == pytest.approx(scene.world(volume, 4, 125), abs=1e-3)
+    assert table(biopsy)["Proposed path"] == "clear"
+
+
+def test_a_region_of_the_partition_can_be_the_trachea(thyroid, biopsy):
+    biopsy.partitionROI = scene.add_roi(biopsy.inputVolume, Box.around(NECK.parts["view"]))
     thyroid.writePartition()
-    thyroid.nameRegion(scene.world(volume, 190, 270), "trachea")
-    assert "Out of date" in table(parameters, "PlanTable")["Plan"]
-    assert thyroid.plan().biopsy.path.status == "clear"
-    thyroid.marks("Entry").AddControlPointWorld(scene.world(volume, 170, 375))
-    plan = thyroid.plan()
-    assert compare(plan.avoid["trachea"], NECK.parts["trachea"] & NECK.parts["view"]).iou > 0.75
-    assert table(parameters, "PlanTable")["Path"] == "blocked by trachea"
-    assert table(parameters, "PlanTable")["Proposed path"] == "clear"
-    assert points(parameters, "Needle")[0] == pytest.approx(scene.world(volume, 170, 375), abs=1e-3)
+    thyroid.nameRegion(scene.world(biopsy.inputVolume, 190, 270), "trachea")
+    assert table(biopsy)["Path"] == "clear"
+    (trachea,) = thyroid.findings().exam.images[0].structures
+    assert compare(trachea.mask_on(0), NECK.parts["trachea"] & NECK.parts["view"]).iou > 0.75
 
 
 def test_a_new_partition_keeps_named_regions_and_a_named_nodule_is_measured(thyroid, choose):
-    parameters = choose(thyroid, NECK, box=bounds(NECK.parts["view"]))
+    parameters = choose(thyroid, NECK, box=Box.around(NECK.parts["view"]))
+    parameters.partitionROI = parameters.inputROI
     thyroid.writePartition()
     segments, volume = parameters.outputSegmentation.GetSegmentation(), parameters.inputVolume
     count = segments.GetNumberOfSegments()
@@ -82,26 +112,56 @@ def test_a_new_partition_keeps_named_regions_and_a_named_nodule_is_measured(thyr
         thyroid.nameRegion(scene.world(volume, 5, 5), "gland")
 
 
-def test_another_images_trachea_does_not_count(thyroid, choose):
-    parameters = choose(thyroid, NECK)
-    thyroid.process()
-    output = parameters.outputSegmentation
-    thyroid.markSegment(
-        output, scene.add_segment(output, "Airway", NECK.parts["trachea"], parameters.inputVolume), "trachea"
-    )
-    thyroid.selectVolume(other := scene.add_volume(NECK.image, NECK.spacing))
-    thyroid.selectROI(scene.add_roi(other, NECK.box))
-    thyroid.process()
-    thyroid.marks("Skin").AddControlPointWorld(scene.world(other, 4, 50))
-    assert thyroid.plan().biopsy.path.status == "trachea not marked"
+LOSSES = {
+    "segment deleted": lambda node, key: node.GetSegmentation().RemoveSegment(key),
+    "node deleted": lambda node, _key: slicer.mrmlScene.RemoveNode(node),
+    "moved off the image": lambda node, _key: scene.add_transform(np.eye(4) + np.eye(4, k=3) * 900, node),
+}
 
 
-def test_the_worksheet_belongs_to_its_nodule(thyroid, choose):
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_structure_never_stops_counting_silently(thyroid, biopsy, loss):
+    mark(thyroid, "Airway", NECK.parts["trachea"], "trachea")
+    node, key = mark(thyroid, "Carotid", VESSEL, "avoid")
+    thyroid.marks("Entry").AddControlPointWorld(scene.world(biopsy.inputVolume, 4, 125))
+    node.SetReferenceImageGeometryParameterFromVolumeNode(scene.add_volume(NECK.image, NECK.spacing))
+    assert thyroid.summary().biopsy.path.status == "blocked"
+    LOSSES[loss](node, key)
+    path = thyroid.summary().biopsy.path
+    assert (path.status, path.unchecked) == ("unchecked", ("Carotid",))
+    thyroid.jobs.avoiding.dismiss(thyroid.jobs.selection.image().stored.record.structures[1])
+    assert thyroid.summary().biopsy.path.status == "clear"
+
+
+def test_a_structure_on_one_frame_leaves_the_others_unchecked(thyroid, choose):
+    volume, browser = scene.add_sequence([NECK.image] * 3, NECK.spacing)
+    parameters = choose(thyroid, NECK, volume)
+    thyroid.track()
+    mark(thyroid, "Airway", NECK.parts["trachea"], "trachea")
+    mark(thyroid, "Carotid", VESSEL, "avoid", parameters.outputSegmentation)
+    thyroid.marks("Skin").AddControlPointWorld(scene.world(volume, 4, 50))
+    assert thyroid.plan().biopsy.path.status == "clear"
+    browser.SetSelectedItemNumber(1)
+    assert thyroid.summary().biopsy.path.unchecked == ("Carotid",)
+
+
+def test_a_segment_coded_as_the_trachea_counts_until_it_is_dismissed(thyroid, biopsy):
+    output = biopsy.outputSegmentation
+    key = scene.add_segment(output, "Airway", NECK.parts["trachea"], biopsy.inputVolume)
+    output.GetSegmentation().GetSegment(key).SetTag("TerminologyEntry", TERMS["trachea"].slicer_entry)
+    assert table(biopsy)["Path"] == "clear"
+    thyroid.markSegment(output, key, "")
+    assert table(biopsy)["Path"] == "trachea not marked"
+
+
+def test_the_worksheet_is_scored_at_once_and_belongs_to_its_nodule(thyroid, choose):
     parameters = choose(thyroid, NECK)
     thyroid.process()
     parameters.composition, parameters.echogenicity, parameters.margin = "solid", "very hypoechoic", "smooth"
     parameters.shape, parameters.fociPunctate = "wider than tall", True
-    assert (thyroid.plan().tirads.level, thyroid.plan().tirads.advice) == ("TR5", "biopsy")
+    assert (table(parameters)["TI-RADS level"], thyroid.summary().tirads.advice) == ("TR5", "biopsy")
+    parameters.fociNone = True
+    assert "TI-RADS level" not in table(parameters)
     first = parameters.inputROI
     thyroid.newROI()
     assert parameters.composition == ""
@@ -116,48 +176,60 @@ def test_a_hifu_plan_needs_the_users_protocol(fibroid, choose):
         fibroid.plan()
 
 
-def test_a_plan_comes_back_whole_and_is_withdrawn_when_the_outline_changes(fibroid, hifu, tmp_path):
+def test_a_plan_comes_back_whole_and_follows_the_outline(fibroid, hifu, tmp_path):
     fibroid.marks("Skin").AddControlPointWorld(scene.world(hifu.inputVolume, 10, 10))
-    fibroid.plan()
-    spots, rows = points(hifu, "Spots"), table(hifu, "PlanTable")
-    assert len(spots) == int(rows["Focal spots"]) > 40
+    spots, rows = spots_shown(hifu), table(hifu)
+    assert len(spots) > 40
     scene.save_and_reopen(tmp_path)
     parameters = fibroid.getParameterNode()
-    assert points(parameters, "Spots") == pytest.approx(spots)
-    assert table(parameters, "PlanTable") == rows
+    assert spots_shown(parameters) == pytest.approx(spots, abs=1e-3)
+    assert table(parameters) == rows
 
     output, mask = parameters.outputSegmentation, fibroid.summary().mask
-    lesion, treatment = scene.segment_ids(output)
-    scene.paint(output, lesion, np.roll(mask, 3, 0), parameters.inputVolume)
-    assert len(points(parameters, "Spots")) == 0
-    assert not output.GetDisplayNode().GetSegmentVisibility(treatment)
-    assert fibroid.summary().hifu is None
+    scene.paint(output, scene.segment_ids(output)[0], np.roll(mask, 10, 0), parameters.inputVolume)
+    assert spots_shown(parameters) == pytest.approx(spots - (0, 3.5, 0), abs=1e-3)
+    slicer.mrmlScene.RemoveNode(output)
+    assert len(spots_shown(parameters)) == 0
+    assert scene.segment_ids(part(parameters, "Treatment")) == []
     with pytest.raises(SonoCutError, match="no current"):
         fibroid.saveSpots(tmp_path / "spots.csv")
-    scene.paint(output, lesion, mask, parameters.inputVolume)
-    assert points(parameters, "Spots") == pytest.approx(spots)
 
 
 def test_spots_stay_right_under_a_transform_and_keep_from_marked_segments(fibroid, hifu, tmp_path):
-    volume, output = hifu.inputVolume, hifu.outputSegmentation
+    volume = hifu.inputVolume
     bowel = ellipsoid((360, 420), (180, 310), (40, 30))
-    fibroid.markSegment(output, scene.add_segment(output, "Bowel", bowel, volume), "avoid")
+    mark(fibroid, "Bowel", bowel, "avoid")
     hifu.avoidDistance = 10
     spots = fibroid.plan().hifu.spots
     assert np.linalg.norm(np.argwhere(bowel)[:, None] - spots, axis=2).min() * 0.35 > 10
-    transform = scene.add_transform(np.eye(4), volume, output, hifu.inputROI)
+    transform = scene.add_transform(np.eye(4), volume)
     slicer.util.updateTransformMatrixFromArray(transform, scene.rigid(2))
     expected = np.array([scene.world(volume, *spot) for spot in spots])
-    assert points(hifu, "Spots") == pytest.approx(expected, abs=1e-3)
+    assert spots_shown(hifu) == pytest.approx(expected, abs=1e-3)
     fibroid.saveSpots(tmp_path / "spots.csv")
     rows = list(csv.DictReader((tmp_path / "spots.csv").read_text("utf-8-sig").splitlines()))
     assert {row["coordinate_system"] for row in rows} == {"RAS"}
     assert np.array([[float(row[f"{axis}_mm"]) for axis in "xyz"] for row in rows]) == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_volume_has_no_height_and_no_plan_until_its_beam_is_drawn(fibroid, choose):
+    scan = phantoms.varied_lesion(1, (64, 64, 64), (0.8, 0.8, 0.8))
+    parameters = choose(fibroid, scan)
+    parameters.safetyMargin, parameters.spotWidth, parameters.spotLength = 1, 3, 6
+    parameters.spotSpacingAcross, parameters.spotSpacingAlong = 3, 6
+    fibroid.process()
+    assert fibroid.summary().measurements.height_mm is None
+    with pytest.raises(SonoCutError, match="beam"):
+        fibroid.plan()
+    for column in (5, 30):
+        fibroid.marks("Beam").AddControlPointWorld(scene.world(parameters.inputVolume, 32, 32, column))
+    summary = fibroid.summary()
+    assert summary.hifu.beam.direction == pytest.approx((0, 0, 1))
+    assert summary.measurements.height_mm == pytest.approx(0.8 * Box.around(summary.mask).size[2], abs=0.8)
+
+
 def test_names_stay_text_in_the_report_and_the_table(fibroid, hifu, tmp_path):
     hifu.outputSegmentation.GetSegmentation().GetNthSegment(0).SetName("=1+1<script>")
-    fibroid.plan()
     fibroid.saveReport(tmp_path / "report.html")
     fibroid.saveMeasurements(tmp_path / "table.csv")
     page = (tmp_path / "report.html").read_text("utf-8")

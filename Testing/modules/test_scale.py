@@ -9,8 +9,8 @@ from PIL import Image
 
 from sonocut import SonoCutError, phantoms, read_scan
 from sonocut.cli.main import main
-from sonocut_slicer.nodes import linked
 from Testing.host import scene
+from Testing.modules.shown import part
 from Testing.samples import cine, typed, write_dicom
 from Testing.shared import shared
 
@@ -23,7 +23,7 @@ def pixel_area(logic):
 
 
 def slicer_measures(parameters):
-    return linked(parameters.inputROI, "Diameter1").GetMeasurement("length").GetEnabled()
+    return part(parameters, "Diameter1").GetMeasurement("length").GetEnabled()
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_line_calibrates_and_applying_it_carries_everything_along(thyroid, cho
     thyroid.applyCalibration()
     assert volume.GetSpacing()[:2] == pytest.approx((0.15, 0.15))
     assert np.array_equal(scene.mask_of(output, mine, volume), masks[2])
-    assert linked(parameters.inputROI, "Diameter1").GetLineLengthWorld() == pytest.approx(
+    assert part(parameters, "Diameter1").GetLineLengthWorld() == pytest.approx(
         thyroid.summary().measurements.max_diameter_mm
     )
     assert slicer_measures(parameters)

@@ -1,0 +1,201 @@
+"""The exam in the scene: which lesions it has, its earlier exam, and its export."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import slicer
+
+from sonocut.errors import SonoCutError
+from sonocut.folder.opening import read_exam
+from sonocut.model.exam import Exam
+from sonocut.model.lesion import Lesion
+from sonocut.workflow.assessing import assess_exam, conclude_exam, conclude_lesion
+from sonocut.workflow.exporting import Export, export_exam
+from sonocut.workflow.findings import ExamFindings
+from sonocut.workflow.pairing import pair_exams
+from sonocut.write import exam_tables
+from sonocut.write.atomic import check_outputs, together
+from sonocut.write.report import report_html
+from sonocut_slicer.display.lesionwatch import LesionWatch
+from sonocut_slicer.logic.selection import NO_LESION, Selection
+from sonocut_slicer.scene import importing, reading, removing
+from sonocut_slicer.store.owners import StoredLesion
+
+
+@dataclass(frozen=True)
+class Members:
+    """The lesions of one patient and one organ."""
+
+    current: tuple[LesionWatch, ...] = ()
+    earlier: tuple[LesionWatch, ...] = ()
+
+
+def _examOf(watches: tuple[LesionWatch, ...], lesions: list[Lesion], earlier: Exam | None = None) -> Exam:
+    records = [watch.lesion.record for watch in watches]
+    title = max((record.examTitle for record in records), default="")
+    date = max((record.examDate for record in records), default="")
+    return Exam(tuple(lesions), title, date, earlier)
+
+
+class Exams:
+    """The exam that the chosen image belongs to. Lesions on another patient's images are never part of it."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+
+    def _patient(self) -> str:
+        follower, choice = self._selection.follower, self._selection.choice
+        watch = follower.lesions.get(choice.view.lesion) if choice.view else None
+        if watch is not None and not watch.lesion.record.isEarlier:
+            return watch.patient
+        if choice.volume is None:
+            return ""
+        image = self._selection.image()
+        return image.scan(image.position).patient
+
+    def members(self) -> Members:
+        """The exam's lesions, oldest first."""
+        patient, organ = self._patient(), self._selection.organ
+        current, earlier = [], []
+        for watch in self._selection.follower.lesions.values():
+            record = watch.lesion.record
+            # An exam's folder names its patient only if it has DICOM files, so the user's word pairs the others.
+            if (
+                record.organ is organ
+                and record.isEarlier
+                and (watch.patient == patient or not watch.patient or not patient)
+            ):
+                earlier.append(watch)
+            elif record.organ is organ and not record.isEarlier and watch.patient == patient:
+                current.append(watch)
+        return Members(tuple(current), tuple(earlier))
+
+    def shownFindings(self, members: Members) -> ExamFindings:
+        """The exam's findings as the follower has them, which costs next to nothing."""
+        current = [watch.findings for watch in members.current if watch.findings]
+        earlierLesions = [watch.findings.lesion for watch in members.earlier if watch.findings]
+        earlier = _examOf(members.earlier, earlierLesions) if earlierLesions else None
+        return conclude_exam(_examOf(members.current, [each.lesion for each in current], earlier), current)
+
+    def exam(self) -> Exam:
+        """The exam, read afresh from the scene. A lesion without an outline is left out."""
+        members, reader = self.members(), reading.ExamReader()
+
+        def read(watches: tuple[LesionWatch, ...]) -> list[Lesion]:
+            return [lesion for watch in watches if (lesion := reader.lesion(watch.lesion))]
+
+        earlierLesions = read(members.earlier)
+        earlier = _examOf(members.earlier, earlierLesions) if earlierLesions else None
+        return _examOf(members.current, read(members.current), earlier)
+
+    def findings(self) -> ExamFindings:
+        """The whole exam, measured, scored and planned afresh."""
+        exam = self.exam()
+        if not exam.lesions:
+            raise SonoCutError(NO_LESION)
+        return assess_exam(exam)
+
+    def describe(self, title: str, date: str) -> None:
+        """Set the text that heads the report."""
+        lesions = [watch.lesion for watch in self.members().current]
+        with self._selection.changing(*lesions):
+            for lesion in lesions:
+                lesion.change(examTitle=title, examDate=date)
+
+    # Files
+
+    def export(self, folder: Path) -> Export:
+        """Write the whole exam into a folder."""
+        return export_exam(self.findings(), folder)
+
+    def index(self, export: Export) -> bool:
+        """Copy an export's DICOM files into Slicer's database, from where they can be sent on. False if none went."""
+        database = getattr(slicer, "dicomDatabase", None)
+        if not export.dicom or database is None or not database.isOpen:
+            return False
+        import ctk
+
+        indexer = ctk.ctkDICOMIndexer()
+        indexer.addListOfFiles(database, [str(path) for path in export.dicom], True)
+        indexer.waitForImportFinished()
+        return True
+
+    def _save(self, path: Path, findings: ExamFindings, write: Callable[[Path], object]) -> None:
+        check_outputs([path], [file for image in findings.exam.images for file in image.scan.files])
+        with together() as scratch:
+            write(scratch(path))
+
+    def saveReport(self, path: Path) -> None:
+        """Write the exam's report alone."""
+        findings = self.findings()
+        self._save(path, findings, lambda file: file.write_text(report_html(findings), "utf-8"))
+
+    def saveMeasurements(self, path: Path) -> None:
+        """Write the table with a row for each lesion and view."""
+        findings = self.findings()
+        self._save(path, findings, lambda file: exam_tables.write_measurements(file, findings))
+
+    def saveSpots(self, path: Path) -> None:
+        """Write the focal spots of the plan in view."""
+        watch = self._selection.watch()
+        if watch.shown is None or watch.shown.hifu is None:
+            raise SonoCutError("There is no current HIFU plan. Enter the device's protocol first.")
+        lesion = reading.lesionWith(watch.view.lesion, [watch.shown.view])
+        findings = conclude_exam(Exam((lesion,)), [conclude_lesion(lesion, [watch.shown])])
+        self._save(path, findings, lambda file: exam_tables.write_spots(file, findings, exam_tables.World.RAS))
+
+    def saveDicomSeg(self, path: Path) -> None:
+        """Write every outline on the chosen image as one DICOM SEG in the source's study."""
+        from sonocut.write.dicom_seg import write_dicom_seg  # highdicom is slow to load
+
+        findings, name = self.findings(), self._selection.view().lesion.record.name
+        lesion = next((each for each in findings.exam.lesions if each.name == name), None)
+        imageName = self._selection.image().volume.GetName()
+        image = next((view.image for view in lesion.views if view.image.name == imageName), None) if lesion else None
+        if image is None or not image.scan.is_dicom:
+            raise SonoCutError("A DICOM SEG needs a DICOM source to refer to. Load the image through the DICOM module.")
+        self._save(path, findings, lambda file: write_dicom_seg(file, image, findings.exam.lesions))
+
+    # Other exams
+
+    def _read(self, folder: Path) -> Exam:
+        exam = read_exam(folder)
+        if not any(lesion.organ is self._selection.organ for lesion in exam.lesions):
+            raise SonoCutError(f"The exam in {folder} has no {self._selection.organ}. Open it in the other module.")
+        return exam
+
+    def open(self, folder: Path) -> None:
+        """Open an exported exam, to go on working on it."""
+        exam = self._read(folder)
+        with self._selection.follower.paused():
+            earlier = importing.addExam(exam.earlier, isEarlier=True) if exam.earlier else {}
+            added = importing.addExam(exam, isEarlier=False)
+            for model, lesion in added.items():
+                lesion.setEarlier(earlier.get(model.earlier) if model.earlier else None)
+            first = next(lesion for model, lesion in added.items() if model.organ is self._selection.organ)
+            self._selection.selectView(first.views()[0])
+
+    def openEarlier(self, folder: Path) -> None:
+        """Open an earlier exam in place of any other, and pair the lesions that have the same name."""
+        earlier = dataclasses.replace(self._read(folder), earlier=None)
+        members = self.members()
+        unpaired = [dataclasses.replace(lesion, earlier=None) for lesion in self.exam().lesions]
+        paired = pair_exams(Exam(tuple(unpaired)), earlier)
+        byName = {watch.lesion.record.name: watch.lesion for watch in members.current}
+        with self._selection.follower.paused():
+            for watch in members.earlier:
+                removing.removeLesion(watch.lesion)
+            added = importing.addExam(earlier, isEarlier=True)
+            for lesion in paired.lesions:
+                byName[lesion.name].setEarlier(added.get(lesion.earlier) if lesion.earlier else None)
+
+    def pair(self, earlier: StoredLesion | None) -> None:
+        """Say which lesion of the earlier exam the chosen one is, or that it is new."""
+        lesion = self._selection.view().lesion
+        rivals = [each.lesion for each in self.members().current if earlier and each.lesion.earlier == earlier]
+        with self._selection.changing(lesion, *(rival for rival in rivals if rival != lesion)):
+            for rival in rivals:
+                rival.setEarlier(None)
+            lesion.setEarlier(earlier)

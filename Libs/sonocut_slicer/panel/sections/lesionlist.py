@@ -1,0 +1,142 @@
+"""The exam's lesions, each with its size and what matters most. A click goes to one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import qt
+from slicer.i18n import tr as _
+
+from sonocut import colours
+from sonocut.headline import Headline, Severity, most_severe
+from sonocut.workflow.findings import ExamFindings, LesionFindings
+from sonocut.write.text import with_unit
+from sonocut_slicer.display.lesionwatch import LesionWatch
+from sonocut_slicer.panel import controls
+from sonocut_slicer.panel.state import PanelState
+from sonocut_slicer.store.owners import StoredView
+
+_NAME, _SIZE, _FINDING = range(3)
+_WIDTHS = (92, 178)
+_ROWS_IN_SIGHT = 4
+_ROW_PADDING = 3
+_INDENT = "    "
+
+
+@dataclass(frozen=True)
+class _Line:
+    """One row: a lesion, or one of its several views."""
+
+    view: StoredView
+    name: str
+    size: str = ""
+    headline: Headline = field(default_factory=Headline)
+    isLesion: bool = True
+
+
+def _sizeText(findings: LesionFindings) -> str:
+    volume = "" if findings.volume_ml is None else f", {with_unit(findings.volume_ml, 'ml')}"
+    return findings.size_text.replace(" x ", "×") + volume
+
+
+def _linesOf(watch: LesionWatch, exam: ExamFindings) -> list[_Line]:
+    views, name, findings = list(watch.views), watch.lesion.record.name, watch.findings
+    if not views:
+        return []
+    if findings is None:
+        lines = [_Line(views[0], name, headline=Headline(_("No outline"), Severity.UNCHECKED))]
+    else:
+        lines = [_Line(views[0], name, _sizeText(findings), most_severe(exam.headlines_of(findings)))]
+    for number, (view, viewWatch) in enumerate(watch.views.items() if len(views) > 1 else (), 1):
+        title = str(view.record.plane or _("view {number}").format(number=number))
+        lines.append(_Line(view, _INDENT + title, viewWatch.imageWatch.volume.GetName(), isLesion=False))
+    return lines
+
+
+class LesionList:
+    """Only the rows that changed are written again."""
+
+    def __init__(self, run: controls.Run, goTo: Callable[[StoredView], None], rename: Callable[[str], None]) -> None:
+        self._run, self._goTo, self._rename = run, goTo, rename
+        self._lines: list[_Line] = []
+        self._known: dict[LesionWatch, tuple[object, list[_Line]]] = {}
+        self._isShowing = False
+        self.widget = qt.QTreeWidget()
+        self.widget.objectName = "lesionList"
+        self.widget.toolTip = _("Click a lesion to go to it. Double-click its name to change that.")
+        self.widget.columnCount = len(_WIDTHS) + 1
+        self.widget.headerHidden = True
+        self.widget.rootIsDecorated = False
+        self.widget.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+        self.widget.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
+        self.widget.setFixedHeight(_ROWS_IN_SIGHT * (self.widget.fontMetrics().lineSpacing() + _ROW_PADDING))
+        for index, width in enumerate(_WIDTHS):
+            self.widget.setColumnWidth(index, width)
+        self.widget.connect("itemSelectionChanged()", self._onChosen)
+        self.widget.connect("itemDoubleClicked(QTreeWidgetItem*,int)", self._onDoubleClick)
+        self.widget.connect("itemChanged(QTreeWidgetItem*,int)", self._onRenamed)
+
+    def _onChosen(self) -> None:
+        index = self.widget.indexOfTopLevelItem(self.widget.currentItem())
+        if not self._isShowing and index >= 0:
+            self._run(lambda: self._goTo(self._lines[index].view))
+
+    def _onDoubleClick(self, item: qt.QTreeWidgetItem) -> None:
+        if self._lines[self.widget.indexOfTopLevelItem(item)].isLesion:
+            self.widget.editItem(item, _NAME)
+
+    def _onRenamed(self, item: qt.QTreeWidgetItem) -> None:
+        if not self._isShowing:
+            typed = item.text(_NAME).strip()
+            self._lines[self.widget.indexOfTopLevelItem(item)] = _Line(self._lines[0].view, typed, "?")
+            self._run(lambda: self._rename(typed))
+
+    def _currentLines(self, state: PanelState) -> list[_Line]:
+        exam, known = state.exam, {}
+        if exam is None:
+            return []
+        for watch in state.members.current:
+            stamp = (watch.revision, watch.findings in exam.to_sample, bool(exam.exam.earlier))
+            isKnown = watch in self._known and self._known[watch][0] == stamp
+            known[watch] = self._known[watch] if isKnown else (stamp, _linesOf(watch, exam))
+        self._known = known
+        return [line for _stamp, lines in known.values() for line in lines]
+
+    def _write(self, index: int, line: _Line) -> None:
+        item = self.widget.topLevelItem(index)
+        for column, cell in ((_NAME, line.name), (_SIZE, line.size), (_FINDING, line.headline.text)):
+            item.setText(column, cell)
+        isPlain = line.headline.severity is Severity.PLAIN
+        colour = colours.OF_SEVERITY[line.headline.severity].hex
+        item.setBackground(_FINDING, qt.QBrush() if isPlain else qt.QBrush(qt.QColor(colour)))
+        item.setForeground(_FINDING, qt.QBrush() if isPlain else qt.QBrush(qt.QColor("black")))
+
+    def _addRow(self) -> None:
+        item = qt.QTreeWidgetItem()
+        item.setFlags(qt.Qt.ItemIsEnabled | qt.Qt.ItemIsSelectable | qt.Qt.ItemIsEditable)
+        self.widget.addTopLevelItem(item)
+
+    def show(self, state: PanelState) -> None:
+        """Show the state."""
+        lines = self._currentLines(state)
+        self._isShowing = True
+        if len(lines) != len(self._lines):
+            self.widget.clear()
+            self._lines = []
+            for _line in lines:
+                self._addRow()
+        for index, line in enumerate(lines):
+            if index >= len(self._lines) or (line is not self._lines[index] and line != self._lines[index]):
+                self._write(index, line)
+        self._lines = lines
+        self._select(state.view.view if state.view else None)
+        self._isShowing = False
+
+    def _select(self, view: StoredView | None) -> None:
+        current = self.widget.indexOfTopLevelItem(self.widget.currentItem())
+        if current >= 0 and self._lines[current].view == view and self.widget.selectedItems():
+            return
+        index = next((index for index, line in enumerate(self._lines) if line.view == view), None)
+        if index is None:
+            self.widget.clearSelection()
+        else:
+            self.widget.setCurrentItem(self.widget.topLevelItem(index))

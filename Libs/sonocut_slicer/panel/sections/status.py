@@ -1,0 +1,85 @@
+"""What matters now, always in sight: the findings that ask for something, and an error, a doubt or the next step."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import qt
+from slicer.i18n import tr as _
+
+from sonocut.headline import Headline, Severity, by_severity
+from sonocut_slicer.panel import controls, text
+from sonocut_slicer.panel.runner import Message
+from sonocut_slicer.panel.state import PanelState
+
+_LINES = 3
+_PADDING = 10
+_PERCENT = 100
+
+
+def _headlines(state: PanelState) -> tuple[Headline, ...]:
+    """The chosen lesion's, and those of the frame in view, which on a cine need not be the measured one."""
+    ofLesion = state.exam.headlines_of(state.findings) if state.exam and state.findings else ()
+    isMeasured = state.view is not None and state.view.shown is state.view.measured
+    return by_severity((*ofLesion, *(state.shown.headlines if state.shown and not isMeasured else ())))
+
+
+def _nextStep(state: PanelState) -> str:
+    if state.image is None:
+        return state.problem or _("Load an ultrasound image, or a phantom from Sample Data.")
+    if state.view is None:
+        return _("Press Calipers or Box, and mark the lesion.")
+    if state.shown is None:
+        return state.view.problem
+    ofLesion = state.findings.notes if state.findings else ()
+    doubt = [state.shown.review_reason] if state.shown.review_reason else []
+    return next(iter([*doubt, *state.shown.notes, *ofLesion]), "") or _("Check the outline, and then export the exam.")
+
+
+class Status:
+    """A box of fixed height, so that nothing below it ever moves."""
+
+    def __init__(self, run: controls.Run, accept: Callable[[], None], cancel: Callable[[], None]) -> None:
+        self._report: Path | None = None
+        self._html = ""
+        self._text = qt.QTextEdit()
+        self._text.objectName = "statusText"
+        self._text.readOnly = True
+        self._text.setFocusPolicy(qt.Qt.NoFocus)
+        self._bar = qt.QProgressBar()
+        self._bar.objectName = "progressBar"
+        self._cancel = controls.button(
+            "cancelButton", _("Cancel"), _("Stop, and change nothing."), lambda action: cancel(), cancel
+        )
+        acceptTip = _("You have looked at the outline, and it is right as it is.")
+        self._accept = controls.button("acceptButton", _("Accept"), acceptTip, run, accept)
+        self._open = controls.button("reportButton", _("Open report"), _("In your browser."), run, self._openReport)
+        self.widget = controls.row(self._text, self._bar, self._cancel, self._accept, self._open)
+        self.widget.setFixedHeight(_LINES * self._text.fontMetrics().lineSpacing() + _PADDING + 2)
+        self.showProgress(None)
+
+    def _openReport(self) -> None:
+        qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._report)))
+
+    def showProgress(self, share: float | None) -> None:
+        """Show how far long work has come, or with None that none is running."""
+        isRunning = share is not None
+        self._text.visible = not isRunning
+        self._bar.visible = self._cancel.visible = isRunning
+        if share is not None:
+            self._bar.value = round(_PERCENT * share)
+            self._accept.visible = self._open.visible = False
+
+    def show(self, state: PanelState, message: Message, hint: str) -> None:
+        """Show the state, with what the last action said and what the active tool wants."""
+        headlines = _headlines(state)
+        sentence = text.escaped(message.text or hint or _nextStep(state))
+        if message.isError or state.problem:
+            html = f"{text.chip(Headline(_('Error'), Severity.BLOCKED))} {sentence} {text.chips(headlines)}"
+        else:
+            html = f"{text.chips(headlines)} {sentence}"
+        if html != self._html:
+            self._html = html
+            self._text.setHtml(html)
+        self._report = message.report
+        self._open.visible = message.report is not None
+        self._accept.visible = message.report is None and bool(state.shown and state.shown.review_reason)

@@ -1,0 +1,37 @@
+"""Findings as rich text. Whatever the user typed stays text."""
+
+import html
+from collections.abc import Iterable
+
+from slicer.i18n import tr as _
+
+from sonocut import colours
+from sonocut.headline import Headline, Severity
+from sonocut.write.text import Row, with_unit
+
+
+def escaped(text: str) -> str:
+    """Plain text for a rich-text widget."""
+    return html.escape(text)
+
+
+def chip(headline: Headline) -> str:
+    """Black on the colour of its severity, which stands out in a light theme and in a dark one."""
+    colour = colours.OF_SEVERITY[headline.severity].hex
+    text = escaped(headline.text).replace(" ", "&nbsp;")
+    return f"<span style='background-color:{colour}; color:black; font-weight:bold'>&nbsp;{text}&nbsp;</span>"
+
+
+def chips(headlines: Iterable[Headline]) -> str:
+    """Those that ask for something or say "clear", side by side."""
+    return " ".join(chip(headline) for headline in headlines if headline.severity is not Severity.PLAIN)
+
+
+def figures(rows: Iterable[Row], notes: Iterable[str] = ()) -> str:
+    """A table of figures, and then notes."""
+    cells = "".join(
+        f"<tr><td>{escaped(_(label))}</td><td align='right'>{escaped(with_unit(value, unit))}</td></tr>"
+        for label, value, unit in rows
+    )
+    table = f"<table width='100%' cellspacing='0'>{cells}</table>" if cells else ""
+    return table + "".join(f"<p style='margin:3px 0'><i>{escaped(note)}</i></p>" for note in notes)
