@@ -26,16 +26,6 @@ from sonocut.plan.tilt import USUAL_MAX_TILT_DEG, Angles, lean_deg, propose_tilt
 _INCOMPLETE = "Enter the safety margin, the spot size and the spot spacing from the device's protocol."
 
 
-def known_area(diameters_mm: ArrayLike, spacing: ArrayLike | None) -> float:
-    """The area in mm² of the ellipse with these two diameters, or of the circle with this one."""
-    if spacing is None:
-        raise SonoCutError("A known size in mm needs a calibrated image. Calibrate it, or give the area in pixels.")
-    sizes = numbers(diameters_mm, "The known diameters").ravel()
-    if len(sizes) not in (1, 2) or (sizes <= 0).any():
-        raise SonoCutError("The known size is one or two diameters above 0 mm, in the plane of the image.")
-    return float(np.pi / 4 * sizes[0] * sizes[-1])
-
-
 def _size(across: float | None, along: float | None) -> Size:
     if across is None or along is None:
         raise SonoCutError(_INCOMPLETE)

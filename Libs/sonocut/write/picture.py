@@ -4,7 +4,6 @@ Scanners burn names into the margins, so all that lies outside the scanned area 
 """
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -145,16 +144,12 @@ def _footer(findings: ViewFindings) -> list[Line]:
     return lines
 
 
-def draw_picture(findings: Any, side: int = SIDE, *, turn: int = 0) -> Image.Image:
+def draw_picture(findings: ViewFindings, side: int = SIDE, *, turn: int = 0) -> Image.Image:
     """Draw a view in true proportions, with `side` pixels along the scan's longer side.
 
     A volume is cut along the beam, with lines projected onto the cut; `turn` 1 gives the cut at right angles to that.
     Of a HIFU plan, the deepest layer is filled in and has its cone.
     """
-    if not isinstance(findings, ViewFindings):
-        from sonocut.write.from_summary import findings_of
-
-        findings = findings_of(findings).lesions[0].views[0]
     scanned = scanned_area(findings.view)
     canvas = _canvas(findings, upright_section(findings, scanned, turn), scanned, side)
     if findings.plan is not None:

@@ -5,7 +5,6 @@ It names the patient only where the user has typed a name, as the exam's title f
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from sonocut import colours
 from sonocut.headline import Headline, Severity
@@ -209,12 +208,8 @@ def _closing(exam: ExamFindings) -> Markup:
     return tag("footer", methods, tag("div", *lines, kind="signature"), kind="together")
 
 
-def report_html(exam: Any) -> str:
+def report_html(exam: ExamFindings) -> str:
     """The page: a summary with the advice, and then each lesion's views, figures, plan and comparison."""
-    if not isinstance(exam, ExamFindings):
-        from sonocut.write.from_summary import findings_of
-
-        exam = findings_of(exam)
     title = wording.title_of(exam.exam)
     header = tag("header", tag("h1", title), tag("p", wording.dates_of(exam.exam)), tag("b", wording.DISCLAIMER))
     lesions = [_lesion(exam, lesion) for lesion in exam.lesions]
