@@ -61,7 +61,7 @@ class Tabs:
         if traits.has_hifu_plan:
             self._pages += [ProtocolTab(jobs.lesions, run), HifuTab(jobs, tools, run)]
         self._imagePage = ImageTab(jobs.calibrating, tools, run)
-        extras = [PartitionRows(jobs.partition, tools, run)] if traits.has_partition else []
+        extras: list[Section] = [PartitionRows(jobs.partition, tools, run)] if traits.has_partition else []
         self.settings = SettingsTab(jobs, runner, reset, extras)
         self._pages += [ExamTab(jobs, run, goTo), self._imagePage, self.settings]
         self.widget = qt.QTabWidget()
