@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
-from scipy import ndimage, spatial
+from scipy import ndimage
 
 from sonocut.crop.box import Box
 from sonocut.crop.grey import to_grey
@@ -33,18 +33,35 @@ def _enlarged(mask: np.ndarray, factor: int, shape: Sequence[int]) -> np.ndarray
     return mask.repeat(factor, axis=1).repeat(factor, axis=0)[: shape[0], : shape[1]] if factor > 1 else mask
 
 
+def _envelope(rows: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The highest convex function of the row that is nowhere above `ends`, for each row from the first to the last.
+
+    Loading scipy's convex hull takes ten times as long as outlining a frame.
+    """
+    # Its slope never falls, so wherever that of `ends` does, the stretches are joined into one.
+    slopes: list[float] = []
+    lengths: list[int] = []
+    for rise, length in zip(np.diff(ends).tolist(), np.diff(rows).tolist(), strict=True):
+        while slopes and slopes[-1] * length >= rise:
+            rise += slopes.pop() * lengths[-1]
+            length += lengths.pop()
+        slopes.append(rise / length)
+        lengths.append(length)
+    return np.asarray(ends[0] + np.r_[0, np.cumsum(np.repeat(slopes, lengths) if slopes else [])])
+
+
 def _hull(patches: np.ndarray) -> np.ndarray:
     """The convex hull, which takes in the cysts and shadows that are as black as the margin."""
     if patches.all():
         return patches
     rows = np.flatnonzero(patches.any(axis=1))
-    firsts = patches[rows].argmax(axis=1)
-    lasts = patches.shape[1] - 1 - patches[rows, ::-1].argmax(axis=1)
-    ends = np.r_[np.c_[firsts, rows], np.c_[lasts, rows]]
-    corners = ends[spatial.ConvexHull(ends, qhull_options="QJ").vertices]
-    canvas = Image.new("1", patches.shape[::-1])
-    ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=1)
-    return np.asarray(canvas, bool) | patches
+    width = patches.shape[1]
+    left = _envelope(rows, patches[rows].argmax(axis=1)).round().astype(np.int16)
+    right = width - _envelope(rows, patches[rows, ::-1].argmax(axis=1)).round().astype(np.int16)
+    columns = np.arange(width, dtype=np.int16)
+    hull = np.zeros_like(patches)
+    hull[rows[0] : rows[-1] + 1] = (columns >= left[:, None]) & (columns < right[:, None])
+    return hull
 
 
 def _seam(pixels: np.ndarray, extent: Box) -> int | None:
