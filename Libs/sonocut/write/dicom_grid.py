@@ -49,8 +49,11 @@ def _spacing_of(to_lps: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.norm(to_lps[:3, :3], axis=0)[::-1])
 
 
-def grid_of(scan: Scan, source: Dataset, spacing: tuple[float, ...] | None, slices: range) -> Grid:
-    """The grid for these slices of a scan, with the true spacing if that is known."""
+def grid_of(scan: Scan, source: Dataset, spacing: tuple[float, ...] | None, slices: range, measured: int) -> Grid:
+    """The grid for these slices of a scan, with the true spacing if that is known.
+
+    Of a sequence, the `measured` frame is put where Slicer shows every frame.
+    """
     stated = scan.to_patient
     has_place = stated is not None and bool(source.get("FrameOfReferenceUID"))
     if stated is not None and has_place and Calibration(spacing).agrees(_spacing_of(stated).tolist()):
@@ -63,7 +66,7 @@ def grid_of(scan: Scan, source: Dataset, spacing: tuple[float, ...] | None, slic
     steps[-len(true_steps) :] = true_steps
     to_lps[:3, :3] *= (steps / _spacing_of(to_lps))[::-1]
     if scan.is_sequence:
-        to_lps[:, 3] -= slices.start * to_lps[:, 2]
+        to_lps[:, 3] -= measured * to_lps[:, 2]
 
     notes = [_RESCALED if has_place and spacing is not None else _GENERATED]
     if spacing is None:

@@ -198,7 +198,7 @@ def build_seg(outlined: Sequence[Outlined]) -> Seg:
     is_one_frame = len(used) == 1 and first.frame is not None
     slices = range(used[0], used[0] + 1) if is_one_frame else range(scan.shape[0])
     source = references[slices.start].header
-    grid = grid_of(scan, source, first.calibration().spacing, slices)
+    grid = grid_of(scan, source, first.calibration().spacing, slices, first.frame or 0)
     bits = len(masks) * len(slices) * scan.shape[1] * scan.shape[2]
     with dicom_source.building("SEG"):
         dataset = Segmentation(

@@ -109,6 +109,7 @@ def test_two_overlapping_lesions_load_with_the_same_pixels_and_the_true_spacing(
     assert any("generated" in note for note in export.notes) == (origin is None)
     source = pydicom.dcmread(image.scan.parts[0])
     assert (pydicom.dcmread(path).FrameOfReferenceUID == source.get("FrameOfReferenceUID")) == (origin is not None)
+    assert name != "cine" or loaded.TransformIndexToPhysicalPoint((0, 0, frames[0])) == (0, 0, 0)
     assert origin is None or loaded.GetOrigin() == pytest.approx(origin)
     for segment, lesion in zip(read_segments(path, image.scan), lesions, strict=True):
         np.testing.assert_equal(segment.masks, {key: outline.mask for key, outline in lesion.views[0].outlines.items()})
