@@ -112,18 +112,6 @@ def _of_rasters(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
     return Loaded(facts if scan.shape == shape else _without_step(facts, shape, NO_STEP), tuple(files))
 
 
-def _reversed(scan: Scan, dicom: DicomSource) -> Scan:
-    """A series that a viewer has stacked from its other end."""
-    flip = np.eye(4)
-    flip[2, 2:] = -1, scan.shape[0] - 1
-    return dataclasses.replace(
-        scan,
-        dicom=DicomSource(dicom.files[::-1], dicom.frames[::-1]),
-        to_patient=None if scan.to_patient is None else scan.to_patient @ flip,
-        beam=scan.beam and (-scan.beam[0], *scan.beam[1:]),
-    )
-
-
 def _of_dicom(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
     from sonocut.read.dicom.header import frame_count, number_in, patient_in, read_header  # pydicom is slow to load
     from sonocut.read.dicom.image import open_dicom
@@ -136,8 +124,8 @@ def _of_dicom(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
         return None
     stored = [(str(item.path), frame) for item in instances for frame in range(frame_count(item.header))]
     taken = [(str(scan.dicom.file_of(index)), frame) for index, frame in enumerate(scan.dicom.frames)]
-    if len(files) > 1 and taken == stored[::-1]:
-        scan, taken = _reversed(scan, scan.dicom), stored
+    if len(files) > 1 and sorted(taken) == sorted(stored) and scan.kind is Kind.VOLUME:
+        stored = taken  # Slicer too sorts a series by its positions, however it lists the files
 
     positions = [plane.position for plane in planes_of(instances) if plane.position is not None]
     gaps = np.linalg.norm(np.diff(positions, axis=0), axis=1).round(6).tolist() if len(positions) > 1 else []
