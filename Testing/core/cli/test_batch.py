@@ -178,6 +178,16 @@ def test_a_folder_of_the_first_release_resumes_whole(batch, folder, copy):
     assert [mask.read_bytes() for mask in masks] == contents
 
 
+def test_a_mask_of_the_first_release_that_was_only_moved_outlasts_a_new_option(batch):
+    with tarfile.open(Path(__file__).with_name("batch-0.1.tar.gz")) as archive:
+        archive.extractall(filter="data")
+    before = rows_of("results/results.csv")
+    edit_mask(Path("results", before[0]["mask"]), lambda mask: np.roll(mask, 4, -1))
+    moved, untouched, *_ = batch("--tight", output="results")
+    assert (moved["mask"], moved["edited"]) == (before[0]["mask"], "True")
+    assert untouched["mask"] != before[1]["mask"]
+
+
 def test_a_killed_batch_resumes_with_nothing_half_written():
     Path("cases.csv").write_text("case,image,box\n" + "".join(f"c{number},scan.png,{BOX}\n" for number in range(60)))
     words = ["batch", "cases.csv", "-o", "out"]

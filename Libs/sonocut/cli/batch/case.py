@@ -188,13 +188,15 @@ def _edited(record: Record | None, stem: str, work: _Work, target: Target, pixel
 
 
 def _taken_over(old: OldCase, work: _Work, target: Target, pixels: int) -> _Settled | None:
-    """The mask that 0.1 left, unless nobody has touched it and its image was replaced."""
+    """The mask that 0.1 left, unless nobody has touched it and the user now asks for something else."""
     mask_file = work.mask_file(old.stem)
     view = _view_in(mask_file, target, work.recipe.method, old.facts.get("review_reason", ""))
-    if old.has_other_size(view.mask):
-        return _edited(None, old.stem, work, target, pixels)
     findings = work.assess(view)
-    if not old.was_saved_later and old.is_of_another_image(work.image_file, findings):
+    if old.is_edited(findings):
+        return _edited(None, old.stem, work, target, pixels)
+    prompt = target.prompt
+    is_plain_box = prompt.box is not None and not prompt.tight and not target.is_followed
+    if not is_plain_box or old.is_of_another_image(work.image_file, findings):
         return None
     return _Settled(findings, old.stem, digest_of(mask_file), pixels)
 

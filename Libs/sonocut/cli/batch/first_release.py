@@ -29,25 +29,26 @@ class OldCase:
     was_saved_later: bool
     """The mask's file is newer than the record, which 0.1 wrote last."""
 
-    def has_other_size(self, mask: np.ndarray) -> bool:
-        """Whether a mask is surely not the one that 0.1 wrote."""
-        return np.count_nonzero(mask) != (self.facts.get("area_px") or self.facts.get("volume_px"))
+    def is_edited(self, findings: ViewFindings) -> bool:
+        """Whether a mask is not the one that 0.1 wrote. One that was moved has its size, but lies on other pixels."""
+        old_size = self.facts.get("area_px") or self.facts.get("volume_px")
+        has_other_size = np.count_nonzero(findings.view.mask) != old_size
+        return has_other_size or (self.was_saved_later and self._has_other_brightness(findings))
 
     def is_of_another_image(self, image: Path, findings: ViewFindings) -> bool:
         """Whether the image was replaced since. A copy has another time, but the same size and brightness."""
-        _, old_stamp, _ = self.facts.get("version") or (None, [], None)
+        _, old_stamp, _ = self.facts["version"]
         stamp = list(stamp_of(image))
-        if not old_stamp or stamp == old_stamp:
-            return False
+        return stamp != old_stamp and (stamp[0] != old_stamp[0] or self._has_other_brightness(findings))
+
+    def _has_other_brightness(self, findings: ViewFindings) -> bool:
         before, now = self.facts.get("brightness_ratio") or 0, findings.measurements.brightness_ratio or 0
-        return stamp[0] != old_stamp[0] or not math.isclose(before, now, rel_tol=_SAME_BRIGHTNESS)
+        return not math.isclose(before, now, rel_tol=_SAME_BRIGHTNESS)
 
 
 def old_case(case: Case, options: BatchOptions) -> OldCase | None:
-    """What 0.1 made of this row with these options, if anything."""
+    """What 0.1 made of this row with those of these options that it had, if anything."""
     table = options.table
-    if table.tight or table.calipers or table.track or table.masks:
-        return None
     method = case.text("method").lower() or options.method
     stem = stem_of(case.name, case.cells, method, table.organ, options.boxes, dict(table.settings))
     mask, record = options.output / mask_name(stem), options.output / record_name(stem)
