@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from sonocut.cli.options import OutputOptions
@@ -12,14 +12,13 @@ from sonocut.read.segments import Segment
 from sonocut.terms import TERMS
 from sonocut.workflow.findings import ExamFindings, ViewFindings
 from sonocut.write.atomic import check_outputs, together
+from sonocut.write.edits import Scratch
 from sonocut.write.facts import Facts, frame_facts, outline_facts
 from sonocut.write.masks import segment_of
 from sonocut.write.picture import draw_picture
 from sonocut.write.seg_nrrd import write_seg_nrrd
 from sonocut.write.table import write_facts
 from sonocut.write.text import Row, with_unit
-
-Scratch = Callable[[Path], Path]
 
 
 def with_default_overlay(options: OutputOptions) -> OutputOptions:

@@ -19,7 +19,7 @@ from sonocut.plain import from_plain
 from sonocut.plan.protocol import Protocol
 from sonocut.plan.tirads import Worksheet
 from sonocut.read.scan import Kind
-from sonocut.write.digest import digest_of
+from sonocut.write.edits import digest_of
 
 FORMAT = 1
 EXAM_FILE = "exam.json"

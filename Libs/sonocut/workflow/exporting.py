@@ -4,8 +4,6 @@ import contextlib
 import dataclasses
 import json
 import os
-import shutil
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +17,7 @@ from sonocut.plain import to_plain
 from sonocut.workflow.findings import ExamFindings
 from sonocut.write import exam_tables
 from sonocut.write.atomic import together
-from sonocut.write.digest import digest_of
+from sonocut.write.edits import Scratch, digest_of, keep_copy
 from sonocut.write.facts import lesion_facts, outline_facts
 from sonocut.write.findings import findings_text
 from sonocut.write.masks import segment_of
@@ -58,7 +56,7 @@ class _Staging:
     """The files of an export, while they are still scratch files."""
 
     folder: Path
-    scratch: Callable[[Path], Path]
+    scratch: Scratch
     written: dict[str, Path] = field(default_factory=dict)
     """The scratch file of each name in the folder."""
     notes: list[str] = field(default_factory=list)
@@ -100,9 +98,7 @@ def export_exam(findings: ExamFindings, folder: str | os.PathLike[str]) -> Expor
         unrenewed = _write_dicom(findings, staging, last)
 
         replacement = plan_replacement(folder, last, [*staging.written, *unrenewed])
-        for edited_file, copy in replacement.to_keep.items():
-            shutil.copy2(edited_file, scratch(copy))
-            staging.notes.append(f"{edited_file} was changed after the last export. That file is kept as {copy}.")
+        staging.notes += [keep_copy(edited, folder, scratch) for edited in replacement.to_keep]
 
         files = {name: "" if is_dicom(name) else digest_of(path) for name, path in staging.written.items()}
         record = dataclasses.replace(record, files=files | dict.fromkeys(unrenewed, ""))

@@ -100,6 +100,15 @@ def test_a_mask_that_cannot_be_read_fails_its_case_and_a_deleted_one_is_made_aga
     assert batch() == [row]
 
 
+def test_a_table_of_results_that_the_user_has_worked_in_is_kept(batch):
+    rows = batch(table=f"case,image,box\nA,scan.png,{BOX}\n")
+    assert batch() == rows
+    assert not Path("out/kept").exists()
+    Path("out/results.csv").write_text("with my own column")
+    assert batch() == rows
+    assert [path.read_text() for path in Path("out/kept").iterdir()] == ["with my own column"]
+
+
 def test_rows_of_one_lesion_that_differ_otherwise_keep_their_own_files(batch):
     rows = batch(table=f"image,box,spacing\nscan.png,{BOX},0.1\nscan.png,{BOX},0.2\n")
     assert rows[0]["mask"] != rows[1]["mask"]

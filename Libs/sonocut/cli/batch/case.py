@@ -27,7 +27,7 @@ from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.importing import masks_in, measured_frame, with_edited_file
 from sonocut.workflow.outlining import Recipe
 from sonocut.write.atomic import together
-from sonocut.write.digest import digest_of
+from sonocut.write.edits import digest_of
 from sonocut.write.facts import outline_facts
 from sonocut.write.masks import segment_of
 from sonocut.write.seg_nrrd import write_seg_nrrd

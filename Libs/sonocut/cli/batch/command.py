@@ -22,12 +22,13 @@ from sonocut.cli.translate.rows import chosen_cases, count_cases
 from sonocut.kinds import Method
 from sonocut.read.cases import Case
 from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together
-from sonocut.write.digest import digest_of
+from sonocut.write.edits import Scratch, digest_of, keep_copy
 from sonocut.write.table import write_table
 from sonocut.write.text import counted
 
 RESULTS_FILE = "results.csv"
 
+_RESULTS_DIGEST_FILE = ".done/results.sha256"
 _LESION_COLUMNS = ("image", "frame", "x0", "y0", "z0", "x1", "y1", "z1", "box", "calipers", "method")
 _SECONDS_BETWEEN_BARS = {True: 0.2, False: 10}
 """On a terminal, and in a log."""
@@ -64,12 +65,12 @@ def run(arguments: argparse.Namespace) -> Status:
     shown = tqdm(outcomes, total=count, unit="case", mininterval=interval)
     with together() as scratch:
         write_table(scratch(results_file), results.header, map(results.row, tally.counting(shown)))
+        kept_note = _keep_if_edited(results_file, scratch)
 
     print(f"{count - tally.failed} of {count} cases outlined, {tally.failed} failed. Wrote {results_file}")
     if tally.edited:
         print(f"{counted(tally.edited, 'edited mask')}: kept, and measured as edited.")
-    if tally.untrue_grids:
-        warn([f"{counted(tally.untrue_grids, 'mask')}: {_UNTRUE_GRID}"])
+    warn([kept_note, f"{counted(tally.untrue_grids, 'mask')}: {_UNTRUE_GRID}" if tally.untrue_grids else ""])
     return Status.PARTLY_DONE if tally.failed else Status.DONE
 
 
@@ -92,6 +93,17 @@ class _Tally:
                 self.edited += record.is_edited
                 self.untrue_grids += record.has_untrue_grid
             yield outcome
+
+
+def _keep_if_edited(results_file: Path, scratch: Scratch) -> str:
+    """Keep a copy of the last run's table if the user has worked in it, and say so. The new one is in `scratch`."""
+    digest_file = results_file.parent / _RESULTS_DIGEST_FILE
+    is_known = digest_file.is_file() and results_file.is_file()
+    is_edited = is_known and digest_file.read_bytes() != digest_of(results_file).encode()
+    scratch(digest_file).write_text(digest_of(scratch(results_file)))
+    if not is_edited:
+        return ""
+    return keep_copy(results_file, results_file.parent, scratch)
 
 
 def _tasks(options: BatchOptions) -> Iterator[Task]:

@@ -1,0 +1,26 @@
+"""Files that the user has changed since they were written: telling so, and keeping a copy."""
+
+import hashlib
+import itertools
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+Scratch = Callable[[Path], Path]
+"""What `atomic.together` gives."""
+
+_KEPT_FOLDER = "kept"
+
+
+def digest_of(path: Path) -> str:
+    """A fingerprint of a file's bytes."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def keep_copy(edited: Path, folder: Path, scratch: Scratch) -> str:
+    """Copy a file of an output folder to where no later run replaces it, and give the sentence that says so."""
+    places = (folder / _KEPT_FOLDER / f"{number}-{edited.name}" for number in itertools.count(1))
+    copy = next(place for place in places if not place.exists())
+    shutil.copyfile(edited, scratch(copy))
+    return f"{edited} was changed after it was written. That file is kept as {copy}."
