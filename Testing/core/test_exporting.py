@@ -30,6 +30,7 @@ from Testing.command_files import edit_mask, growing_cine, rows_of, trimmed
 from Testing.samples import write_dicom
 
 NECK = phantoms.neck()
+NOT_PLACED = "it could not be placed on the image"
 PROTOCOL = Protocol("Bench", 0.3, 0.3, 1, 1.5, 1, 1.5, aperture_mm=50, focal_length_mm=120)
 
 
@@ -54,7 +55,7 @@ def treated_fibroid():
     volume = phantoms.varied_lesion(1, (24, 48, 40), (1.0, 0.5, 0.5))
     bowel = np.zeros_like(volume.mask)
     bowel[:3, 2:4] = True
-    structures = (Structure("bowel", Role.AVOID, {None: bowel}), Structure("scar", Role.AVOID, {}, "it was deleted"))
+    structures = (Structure("bowel", Role.AVOID, {None: bowel}), Structure("scar", Role.AVOID, {}, NOT_PLACED))
     image = Image("volume", Scan.from_array(volume.image, volume.spacing), None, (0, 1, 0), None, structures)
     outline = Outline(volume.mask, Provenance.EDITED, Prompt(mask=volume.mask), doubt="Faint.", is_accepted=True)
     view = View(image, {None: outline}, None, non_perfused=volume.mask & (np.arange(40) < 20))
@@ -119,7 +120,7 @@ def test_only_the_dicom_files_tell_who_the_patient_is(tmp_path):
     pixels = np.pad(NECK.image, ((0, 40), (0, 0)))
     pixels[310:330, 20:200] = 251  # a name, below the ultrasound region
     source = write_dicom(tmp_path / "Zqxjk.dcm", pixels, regions=[((0, 0, 300, 380), 0.13, 0.13)])
-    image = Image("Zqxjk", read_scan(source))
+    image = Image("Zqxjk", read_scan(source), structures=(Structure("vein", Role.VESSEL, {}, "Zqxjk.nrrd is gone"),))
     outline = Outline(np.pad(NECK.mask, ((0, 40), (0, 0))), settings={"weights": "/home/Zqxjk/site.npz"})
     written = export(tmp_path / "out", Lesion("A", Organ.NODULE, (View.of(image, 0, outline),)))
     assert len(written.dicom) == 2

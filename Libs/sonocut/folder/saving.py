@@ -32,6 +32,9 @@ from sonocut.model.lesion import Lesion
 from sonocut.model.view import Outline, View
 from sonocut.prompt import Prompt
 
+_NOT_PLACED = "it could not be placed on the image"
+"""Stands for a structure's own problem, which may name a file."""
+
 
 @dataclass
 class Archive:
@@ -203,4 +206,4 @@ def _record_frame(image: Image, frame: Frame, archive: Archive) -> FrameRecord:
 
 def _record_structure(structure: Structure, archive: Archive) -> StructureRecord:
     masks = tuple(MaskRecord(frame, archive.add("structure", mask)) for frame, mask in structure.masks.items())
-    return StructureRecord(structure.name, structure.role, masks, structure.problem)
+    return StructureRecord(structure.name, structure.role, masks, _NOT_PLACED if structure.problem else "")
