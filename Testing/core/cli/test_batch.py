@@ -98,6 +98,10 @@ def test_a_mask_that_cannot_be_read_fails_its_case_and_a_deleted_one_is_made_aga
     assert mask.name in batch(status=1)[0]["error"]
     mask.unlink()
     assert batch() == [row]
+    for name in ("mask", "overlay"):
+        Path("out", row[name]).write_bytes(b"")
+        assert batch() == [row]
+        assert Path("out", row[name]).read_bytes()
 
 
 def test_a_table_of_results_that_the_user_has_worked_in_is_kept(batch):

@@ -92,3 +92,14 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(folder):
     demo = subprocess.run(["site/bin/sonocut", "demo"], env=environment, check=True, capture_output=True, text=True)
     assert [float(iou) > 0.9 for iou in re.findall(r"IoU ([\d.]+)", demo.stdout)] == [True] * 6
     assert read_scan("sonocut-demo/nodule-paper.png").frame().shape[-1] == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("subcommand", ["batch", "exam"])
+def test_a_full_disk_is_an_error_and_leaves_no_file(subcommand, folder):
+    (folder / "cases.csv").write_text(f"image,box\nscan.png,{' '.join(typed(SCAN.box))}\n")
+    command = [sys.executable, "-B", "-m", "sonocut", subcommand, "cases.csv", "-o", "out"]
+    done = subprocess.run(["sh", "-c", 'ulimit -f 1; "$@"', "sh", *command], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "cannot be written" in done.stderr.splitlines()[-1]
+    assert [path for path in (folder / "out").rglob("*") if path.is_file()] == []

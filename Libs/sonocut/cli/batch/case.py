@@ -103,12 +103,16 @@ def _work_of(task: Task, options: BatchOptions) -> _Work:
     return _Work(task, options, prompt, recipe, request)
 
 
+def _has_bytes(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
 def _is_current(record: Record, work: _Work) -> bool:
     mask_file = work.mask_file(record.stem)
     return (
         (record.version, record.request) == (sonocut.__version__, work.request)
         and record.image_stamp == stamp_of(work.image_file)
-        and (work.options.output / overlay_name(record.stem)).is_file()
+        and _has_bytes(work.options.output / overlay_name(record.stem))
         and mask_file.is_file()
         and digest_of(mask_file) == record.measured_mask
     )
@@ -123,7 +127,8 @@ def _renew(record: Record | None, work: _Work) -> Record:
     has_untrue_grid = record is not None and record.has_untrue_grid
 
     folder, mask_file = work.options.output, work.mask_file(settled.stem)
-    with together() as scratch:
+    # Waiting for the disk would take as long as the case. A mask that a power cut has emptied is made again.
+    with together(flush=False) as scratch:
         if settled.written_mask is None:
             mask_file = scratch(mask_file)
             has_untrue_grid = bool(write_seg_nrrd(mask_file, view.image.scan, [segment_of(work.lesion(view), view)]))
@@ -156,7 +161,7 @@ def _settle(record: Record | None, work: _Work, target: Target) -> _Settled:
     stem = record.stem if record else work.task.stem
     mask_file = work.mask_file(stem)
 
-    if not mask_file.is_file() or not mask_file.stat().st_size:
+    if not _has_bytes(mask_file):
         old = None if record else old_case(work.task.case, work.options)
         return (old and _taken_over(old, work, target, pixels)) or _outlined(work, target, pixels)
     if record is None or digest_of(mask_file) != record.written_mask:
