@@ -9,7 +9,7 @@ import numpy as np
 
 from sonocut.cli.options import LesionOptions, PromptOptions, TableOptions
 from sonocut.cli.translate import rows
-from sonocut.cli.translate.images import scan_of
+from sonocut.cli.translate.images import shared_scan_of
 from sonocut.cli.translate.views import Target, outline_target, target_of
 from sonocut.crop.box import Box
 from sonocut.errors import NoOutlineError, SonoCutError
@@ -58,7 +58,7 @@ def score(table: TableOptions, trial: Trial) -> Score:
 def _score(table: TableOptions, trial: Trial) -> Score:
     case = trial.case
     image_options = rows.image_options(case)
-    scan = scan_of(image_options, case.whole_number("frame"))
+    scan = shared_scan_of(image_options, case.whole_number("frame"))
     target = target_of(image_options, _prompt_options(table, trial, scan), scan)
     reference = _reference(case, scan, target.frame, target.extent)
 

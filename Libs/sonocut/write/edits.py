@@ -1,4 +1,4 @@
-"""Files that the user has changed since they were written: telling so, and keeping a copy."""
+"""Files that have changed since they were read or written: telling so, and keeping a copy."""
 
 import hashlib
 import itertools
@@ -9,7 +9,19 @@ from pathlib import Path
 Scratch = Callable[[Path], Path]
 """What `atomic.together` gives."""
 
+Stamp = tuple[int, ...]
+"""A file's size and time, or those of each file in a folder. It changes when they do, and also when they are copied."""
+
 _KEPT_FOLDER = "kept"
+
+
+def stamp_of(path: Path) -> Stamp:
+    """The stamp of a file or folder, which is empty if there is none."""
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    statuses = [file.stat() for file in files if file.is_file()]
+    if not statuses:
+        return ()
+    return sum(status.st_size for status in statuses), max(status.st_mtime_ns for status in statuses)
 
 
 def digest_of(path: Path) -> str:

@@ -15,6 +15,7 @@ from PIL import Image
 from sonocut import compare, phantoms, read_scan, segment_nodule
 from sonocut.cli.batch import command
 from sonocut.cli.main import main
+from sonocut.cli.translate import images
 from sonocut.crop.box import Box
 from Testing.command_files import edit_mask, growing_cine, mask_of, rows_of, trimmed, typed_calipers
 from Testing.samples import typed, write_dicom
@@ -160,6 +161,16 @@ def test_cines_are_followed_and_stills_beside_them_are_outlined(batch, facts_of)
     assert float(followed["area_px"]) > 1.2 * float(still["area_px"])
     (line,) = facts_of("evaluate", "out/results.csv", "--jobs", 1)
     assert (line["cases"], line["iou"]) == (2, 1)
+
+
+def test_rows_on_one_cine_decode_it_once(batch, monkeypatch):
+    write_dicom("cine", growing_cine(SCAN, [1.0, 1.1, 1.2])[0])
+    files = []
+    monkeypatch.setattr(images, "read_scan", lambda file, **choice: files.append(file) or read_scan(file, **choice))
+    rows = batch(table="image,box,frame\n" + "".join(f"cine,{BOX},{frame}\n" for frame in range(3)))
+    areas = [int(row["area_px"]) for row in rows]
+    assert areas[0] < areas[1] < areas[2]
+    assert files == [Path("cine")]
 
 
 def test_a_kind_that_names_a_nodule_is_a_nodule(batch):

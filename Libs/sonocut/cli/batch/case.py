@@ -11,7 +11,7 @@ import numpy as np
 import sonocut
 from sonocut.cli.batch.first_release import OldCase, old_case
 from sonocut.cli.batch.overlay import write_small_overlay
-from sonocut.cli.batch.record import Record, digest, mask_name, overlay_name, read_record, record_name, stamp_of
+from sonocut.cli.batch.record import Record, digest, mask_name, overlay_name, read_record, record_name
 from sonocut.cli.batch.results import Outcome, Task
 from sonocut.cli.options import BatchOptions, PromptOptions
 from sonocut.cli.translate import rows
@@ -27,7 +27,7 @@ from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.importing import masks_in, measured_frame, with_edited_file
 from sonocut.workflow.outlining import Recipe
 from sonocut.write.atomic import together
-from sonocut.write.edits import digest_of
+from sonocut.write.edits import digest_of, stamp_of
 from sonocut.write.facts import outline_facts
 from sonocut.write.masks import segment_of
 from sonocut.write.seg_nrrd import write_seg_nrrd

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from sonocut.cli.batch.record import mask_name, read_plain, record_name, stamp_of, stem_of
+from sonocut.cli.batch.record import mask_name, read_plain, record_name, stem_of
 from sonocut.cli.options import BatchOptions
 from sonocut.read.cases import Case
 from sonocut.workflow.findings import ViewFindings
+from sonocut.write.edits import stamp_of
 
 _SAME_BRIGHTNESS = 0.01
 

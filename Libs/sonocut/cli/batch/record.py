@@ -11,14 +11,12 @@ from typing import Any
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ
 from sonocut.plain import from_plain
+from sonocut.write.edits import Stamp
 
 FOLDERS = ("masks", "overlays", ".done")
 
 _NAME_LENGTH = 40
 _DIGEST_LENGTH = 10
-
-Stamp = tuple[int, ...]
-"""A file's size and time, or those of each file in a folder. It changes when they do, and also when they are copied."""
 
 
 @dataclass(frozen=True)
@@ -74,15 +72,6 @@ def overlay_name(stem: str) -> str:
 def record_name(stem: str) -> str:
     """Where its record lies."""
     return f".done/{stem}.json"
-
-
-def stamp_of(path: Path) -> Stamp:
-    """The stamp of a file or folder, which is empty if there is none."""
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    statuses = [file.stat() for file in files if file.is_file()]
-    if not statuses:
-        return ()
-    return sum(status.st_size for status in statuses), max(status.st_mtime_ns for status in statuses)
 
 
 def read_plain(path: Path) -> dict[str, Any]:

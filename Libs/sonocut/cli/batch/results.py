@@ -56,6 +56,7 @@ class Results:
 
     def __init__(self, header: Header, options: BatchOptions) -> None:
         self._options = options
+        self._folder = options.output.resolve()
         self._titles = _kept_titles(header)
         # A column of boxes that only --boxes names would be unknown to a later reader.
         has_own_box = "box" in header.columns or "x0" in header.columns
@@ -84,7 +85,7 @@ class Results:
     def _kept_cell(self, case: Case, column: str) -> str:
         text = case.written(column)
         if text and column in ("image", "mask", self._options.table.masks):
-            return _seen_from(self._options.output, case.beside_table(text))
+            return _seen_from(self._folder, case.beside_table(text))
         if column in (*_NUMBER_COLUMNS, self._options.boxes):
             return _with_decimal_points(case, column)
         if case.header.delimiter == ";" and _PLAIN_NUMBER.fullmatch(text.replace(",", ".")):
@@ -131,10 +132,10 @@ def _kept_titles(header: Header) -> dict[str, str]:
 
 
 def _seen_from(folder: Path, file: Path) -> str:
-    """A file's path as a table in this folder must give it."""
+    """A file's path as a table in this resolved folder must give it."""
     whole = file.parent.resolve() / file.name
     try:
-        return Path(os.path.relpath(whole, folder.resolve())).as_posix()
+        return Path(os.path.relpath(whole, folder)).as_posix()
     except ValueError:  # on another drive
         return str(whole)
 

@@ -1,8 +1,10 @@
 """A file, and what the user says of it, as an `Image`."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from sonocut.model.image import Image
 from sonocut.read.files import read_scan
 from sonocut.read.scan import Scan
 from sonocut.read.segments import Segment
+from sonocut.write.edits import Stamp, stamp_of
 
 
 def scan_of(options: ImageOptions, frame: int | None = None) -> Scan:
@@ -29,6 +32,16 @@ def scan_of(options: ImageOptions, frame: int | None = None) -> Scan:
         data_type=options.data_type,
         slice_spacing=slice_spacing,
     )
+
+
+def shared_scan_of(options: ImageOptions, frame: int | None) -> Scan:
+    """`scan_of` for a table, whose rows on one file usually follow each other. A long cine is then decoded once."""
+    return _last_scan(options, frame is not None, options.file.absolute(), stamp_of(options.file))
+
+
+@functools.lru_cache(maxsize=1)
+def _last_scan(options: ImageOptions, is_one_frame: bool, _file: Path, _stamp: Stamp) -> Scan:
+    return scan_of(options, 0 if is_one_frame else None)
 
 
 def image_of(scan: Scan, options: ImageOptions, ndim: int) -> Image:

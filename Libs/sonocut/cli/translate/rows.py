@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sonocut.cli.options import ALL_SETTINGS, ImageOptions, LesionOptions, Numbers, PromptOptions, TableOptions
-from sonocut.cli.translate.images import scan_of
+from sonocut.cli.translate.images import shared_scan_of
 from sonocut.cli.translate.lesions import recipe_of
 from sonocut.cli.translate.positions import typed_box
 from sonocut.cli.translate.views import Target, target_of
@@ -129,7 +129,7 @@ def no_organ(case: Case) -> SonoCutError:
 def target_in(case: Case, table: TableOptions, prompt: PromptOptions, scan: Scan | None = None) -> Target:
     """The row's prompt on its image, which is read unless its `scan` is at hand. Only a cine is followed."""
     options = image_options(case)
-    scan = scan or scan_of(options, prompt.frame)
+    scan = scan or shared_scan_of(options, prompt.frame)
     is_cine = scan.kind in (Kind.CINE, Kind.PAGES) and len(prompt.box) != _VOLUME_BOX_NUMBERS
     return target_of(options, dataclasses.replace(prompt, track=is_cine and wants_tracking(case, table)), scan)
 
