@@ -101,11 +101,6 @@ def read_segments(path: str | os.PathLike, scan: Scan, frame: int | None = None)
 
 def read_mask(path: str | os.PathLike, scan: Scan, frame: int | None = None) -> np.ndarray:
     """All the segments of a file together, on one frame or in the volume. For a lesion, use `read_outline`."""
-    if not isinstance(scan, Scan):  # an array's shape, until every caller passes its scan
-        held = read_scan(path)
-        blank = np.broadcast_to(np.uint8(0), scan if len(scan) == 3 else (held.shape[0], *scan))
-        frame = frame if held.shape[0] > 1 else None
-        scan = Scan.from_array(blank, kind=Kind.VOLUME, to_lps=held.to_lps)
     is_volume = _is_whole_volume(scan, frame)
     union = np.zeros(scan.shape if is_volume else scan.shape[1:], bool)
     for segment in read_segments(path, scan, None if is_volume else scan.checked_frame(frame)):

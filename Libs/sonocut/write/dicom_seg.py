@@ -216,19 +216,11 @@ def build_seg(outlined: Sequence[Outlined]) -> Seg:
     return Seg(dataset, outlined, references, grid.note)
 
 
-def write_dicom_seg(path: Path, image: Image, lesions: Sequence[Lesion], *old: object) -> str:
+def write_dicom_seg(path: Path, image: Image, lesions: Sequence[Lesion]) -> str:
     """Write one SEG of every outline that these lesions have on an image.
 
     Returns which geometry had to be generated, to tell the user; an empty string if none.
     """
-    if old:  # a mask and a file, until every caller passes its lesions
-        from sonocut.model.view import Outline
-        from sonocut.read.files import open_scan
-
-        mask, (frame, term, _) = image, old
-        image = Image("", open_scan(lesions))
-        view = View.of(image, None if mask.ndim == 3 else frame, Outline(mask))
-        lesions = [Lesion(term.name, Segment("", {}, term).organ, (view,))]
     groups = by_scale(image, lesions)
     if not groups:
         raise SonoCutError("There is no outline on this image to write.")

@@ -1,5 +1,4 @@
-"""DICOM: images and their scale, series in a folder, and segmentations."""
+"""DICOM: images and their scale, series in a folder, and segmentations.
 
-from sonocut.read.dicom.header import frame_count, patient_of, read_header
-
-__all__ = ["frame_count", "patient_of", "read_header"]
+`image` makes a scan. It lists each frame (`planes`), sorts them (`stack`), and asks `scale`, `placement` and `pixels`.
+"""
