@@ -8,17 +8,22 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sonocut.calibration import NO_STEP, Scale, is_sheared, same_spacing
+from sonocut.crop.grey import to_grey
 from sonocut.errors import SonoCutError
 from sonocut.read.choice import Choice
 from sonocut.read.formats import first_bytes, is_dicom, open_raster
 from sonocut.read.raster import scan_of
 from sonocut.read.scan import DicomSource, Kind, Scan
 
-FILES_GONE = "its DICOM file is not at hand, so its spacing cannot be checked"
+if TYPE_CHECKING:
+    from sonocut.read.dicom.planes import Instance
+
+_FILES_GONE = "its DICOM file is not at hand, so its spacing cannot be checked"
 _JUMBLED = (
     "Slicer has stacked several time points or kinds of data, or slices out of order; "
     "the sonocut command reads one volume of the file"
@@ -28,6 +33,7 @@ _SHOWN_AS_CINE = " The file is a volume, which Slicer loads as one through Add D
 _FIRST_VOLUME = Choice(time=0)
 _STEP_LIKE = ("SliceThickness", "SpacingBetweenSlices", "FrameTime")
 """What readers take for the distance between slices when they find none."""
+_COMPARED_FRAMES = 8
 _MATCHING_CORRELATION = 0.9999
 
 
@@ -74,7 +80,9 @@ class Loaded:
 
     facts: FileFacts
     files: tuple[Path, ...]
+    is_dicom: bool = False
     dicom: DicomSource | None = None
+    """None unless each frame or slice is known to be a frame of the files."""
     to_patient: np.ndarray | None = None
 
 
@@ -100,7 +108,7 @@ def _as_stored(scan: Scan) -> Scan:
     return dataclasses.replace(scan, shape=shape, scale=scale, beam=beam, to_lps=scan.to_lps[:, [1, 0, 2, 3]])
 
 
-def _of_rasters(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
+def _of_rasters(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:
     raster = open_raster(files[0], first_bytes(files[0]))
     scan = scan_of(raster, _FIRST_VOLUME)
     if raster.is_picture:
@@ -109,43 +117,50 @@ def _of_rasters(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
     if scan.shape[1:] != shape[1:] or not (is_stacked or scan.shape == shape or raster.is_picture):
         return None
     facts = FileFacts.of(scan, [1.0] if is_stacked else [])
-    return Loaded(facts if scan.shape == shape else _without_step(facts, shape, NO_STEP), tuple(files))
+    return Loaded(facts if scan.shape == shape else _without_step(facts, shape, NO_STEP), files)
 
 
-def _of_dicom(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
-    from sonocut.read.dicom.header import frame_count, number_in, patient_in, read_header  # pydicom is slow to load
-    from sonocut.read.dicom.image import open_dicom
-    from sonocut.read.dicom.planes import Instance, planes_of
-
-    instances = [Instance(path, read_header(path)) for path in files]
-    header = instances[0].header
-    scan = open_dicom(files[0], instances, _FIRST_VOLUME)
-    if scan.shape[1:] != shape[1:] or scan.dicom is None:
-        return None
-    stored = [(str(item.path), frame) for item in instances for frame in range(frame_count(item.header))]
-    taken = [(str(scan.dicom.file_of(index)), frame) for index, frame in enumerate(scan.dicom.frames)]
-    if len(files) > 1 and sorted(taken) == sorted(stored) and scan.kind is Kind.VOLUME:
-        stored = taken  # Slicer too sorts a series by its positions, however it lists the files
+def _made_up_steps(instances: Sequence["Instance"]) -> list[float]:
+    """What a reader may take for the distance between slices that have no true one."""
+    from sonocut.read.dicom.header import number_in
+    from sonocut.read.dicom.planes import planes_of
 
     positions = [plane.position for plane in planes_of(instances) if plane.position is not None]
     gaps = np.linalg.norm(np.diff(positions, axis=0), axis=1).round(6).tolist() if len(positions) > 1 else []
-    facts = FileFacts.of(scan, [1.0, *gaps, *(abs(number_in(header, name) or 1.0) for name in _STEP_LIKE)])
+    stated = [abs(number_in(instances[0].header, name) or 1.0) for name in _STEP_LIKE]
+    return [1.0, *gaps, *stated]
+
+
+def _of_dicom(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:
+    from sonocut.read.dicom.header import frame_count, patient_in, read_header  # pydicom is slow to load
+    from sonocut.read.dicom.image import open_dicom
+    from sonocut.read.dicom.planes import Instance
+
+    instances = [Instance(path, read_header(path)) for path in files]
+    scan = open_dicom(files[0], instances, _FIRST_VOLUME)
+    if scan.shape[1:] != shape[1:] or scan.dicom is None:
+        return None
     patients = sorted({patient_in(instance.header) for instance in instances} - {""})
+    facts = FileFacts.of(scan, _made_up_steps(instances))
     facts = dataclasses.replace(facts, patient="+".join(patients))  # a stack of several patients is like none of them
+    if len(patients) > 1:
+        return Loaded(_without_step(facts, shape, "it is stacked from several patients' images"), files, True)
 
-    is_whole = scan.shape == shape and (taken == stored or len(set(taken)) == 1)  # a frame may hold a whole volume
-    if is_whole and len(patients) <= 1:
+    counts = [frame_count(instance.header) for instance in instances]
+    stored_frames = tuple(frame for count in counts for frame in range(count))
+    # Slicer too sorts a series by its positions. A Philips frame holds a whole volume.
+    is_in_order = len(files) > 1 or scan.dicom.frames == stored_frames or len(set(scan.dicom.frames)) == 1
+    if scan.shape == shape and is_in_order:
         advice = _SHOWN_AS_CINE if scan.kind is Kind.VOLUME else scan.volume_advice
-        return Loaded(dataclasses.replace(facts, volume_advice=advice), tuple(files), scan.dicom, scan.to_patient)
-    if len(stored) != shape[0] or len(taken) > len(stored):
-        advice = _PART_OF_VOLUME if scan.kind is Kind.VOLUME else scan.volume_advice
-        return Loaded(dataclasses.replace(_without_step(facts, shape, NO_STEP), volume_advice=advice), tuple(files))
-    names = tuple(name for name, _ in stored) if len(files) > 1 else (str(files[0]),)
-    source = DicomSource(names, tuple(frame for _, frame in stored)) if len(patients) <= 1 else None
-    return Loaded(_without_step(facts, shape, _JUMBLED), tuple(files), source)
+        return Loaded(dataclasses.replace(facts, volume_advice=advice), files, True, scan.dicom, scan.to_patient)
+    if len(stored_frames) == shape[0] >= scan.shape[0]:
+        source = DicomSource((str(files[0]),), stored_frames) if len(files) == 1 else None
+        return Loaded(_without_step(facts, shape, _JUMBLED), files, True, source)
+    advice = _PART_OF_VOLUME if scan.kind is Kind.VOLUME else scan.volume_advice
+    return Loaded(dataclasses.replace(_without_step(facts, shape, NO_STEP), volume_advice=advice), files, True)
 
 
-def describe_loaded(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | None:
+def describe_loaded(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:
     """What these files say of the frames or slices, of this shape, that a viewer has made of them in this order.
 
     None if they are not what it shows, or in a format that only the viewer reads.
@@ -158,7 +173,6 @@ def describe_loaded(files: Sequence[Path], shape: tuple[int, ...]) -> Loaded | N
 
 def holds_pixels(path: Path, pixels: np.ndarray) -> bool:
     """Whether a DICOM file's frames are these, as far as a viewer's own grey scale lets one tell."""
-    from sonocut.crop.grey import to_grey
     from sonocut.read.dicom.pixels import decode_frames
 
     try:
@@ -167,7 +181,7 @@ def holds_pixels(path: Path, pixels: np.ndarray) -> bool:
         return False
     if frames.shape[:3] != pixels.shape[:3]:
         return False
-    sampled = slice(None, None, len(frames) // 8 + 1)
+    sampled = slice(None, None, len(frames) // _COMPARED_FRAMES + 1)
     own, shown = (to_grey(stack[sampled], 3).ravel() for stack in (frames, pixels))
     return bool(np.ptp(own) and np.ptp(shown) and abs(np.corrcoef(own, shown)[0, 1]) > _MATCHING_CORRELATION)
 
@@ -210,7 +224,7 @@ def scale_in_viewer(
     if facts is not None:
         scale = _weighed(facts, spacing)
     elif lost_files == 1:
-        scale = Scale(shape[1:], reason=FILES_GONE)
+        scale = Scale(shape[1:], reason=_FILES_GONE)
     elif lost_files and same_spacing(spacing[:1], 1):
         scale = _nodes_own(shape, spacing).with_step(0.0)
     else:

@@ -20,7 +20,7 @@ def openImage(volume: vtkMRMLVolumeNode, stored: StoredImage | None = None) -> S
     isPlaying = playback is not None and playback.count > 1
     item = playback.shownAt(playback.position) if playback and isPlaying else None
     grid = Grid(item or volume, parentToWorld(volume))
-    origin = Origin(volume, stored, grid)
+    origin = Origin(volume, stored, grid, playback)
     isFlat = grid.shape[0] == 1
     if playback and isPlaying:
         sequenceClass = SequenceImage if isFlat else VolumeSequenceImage

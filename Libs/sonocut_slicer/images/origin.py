@@ -1,134 +1,161 @@
-"""What a volume node's file says of it. Slicer's own spacing and axes are often not the true ones."""
+"""What a volume node's files say of it. Slicer's own spacing and axes are often not the true ones."""
 
 import dataclasses
 import functools
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import slicer
 from slicer import vtkMRMLVolumeNode
 
-from sonocut.calibration import Scale, is_sheared, same_spacing
-from sonocut.errors import SonoCutError
+from sonocut.calibration import Scale
 from sonocut.plain import from_plain
-from sonocut.read.files import open_scan
+from sonocut.read.loaded import FileFacts, Loaded, scale_in_viewer
+from sonocut.read.placing import LPS_TO_RAS
 from sonocut.read.scan import Frames, Kind, Scan
+from sonocut_slicer.images import sources
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
+from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.store import attributes
-from sonocut_slicer.store.owners import StoredImage
+from sonocut_slicer.store.owners import StoredImage, newKey
 
-_FACTS = "File"
-_RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_KEPT = "File"
+_REMEMBERED = 256
+_DIGEST_LETTERS = 12
+
+_dicomFilesByKey: dict[str, tuple[Path, ...]] = {}
+"""Saving a scene makes a node forget its DICOM files. Their paths may name the patient, so they are not saved."""
+_found: dict[tuple[object, ...], Loaded | None] = {}
+"""By all that the search depends on. It reads headers and the database, which is too slow for every live update."""
 
 
 @dataclass(frozen=True)
-class FileFacts:
-    """What a scene keeps of a file's header, since it saves the pixels without it."""
+class Kept:
+    """What a scene keeps of an image's files, since it saves the pixels without their headers."""
 
-    gridShape: tuple[int, ...]
-    scale: Scale
-    loadedSpacing: tuple[float, ...]
-    """The spacing of rows and columns that Slicer gives the file."""
-    isCine: bool
-    overridesNode: bool
-    """Whether the file says more of its scale than the node's spacing does."""
-    patient: str = ""
-
-
-def sourceFile(volume: vtkMRMLVolumeNode) -> Path | None:
-    """The file that a volume came from, by way of the DICOM database or its storage node."""
-    uids = (volume.GetAttribute("DICOM.instanceUIDs") or "").split()
-    database = getattr(slicer, "dicomDatabase", None)
-    names = [database.fileForInstance(uids[0])] if len(uids) == 1 and database else []
-    storage = volume.GetStorageNode()
-    if storage and storage.GetNumberOfFileNames() <= 1:
-        names.append(storage.GetFileName())
-    return next((Path(name) for name in names if name and Path(name).is_file()), None)
-
-
-@functools.lru_cache(maxsize=16)
-def _opened(path: Path, _changed: int) -> Scan | None:
-    try:
-        return open_scan(path)
-    except SonoCutError:  # Slicer reads more formats than we do; the node then speaks for itself
-        return None
+    facts: FileFacts
+    key: str = ""
+    """Empty unless the files are DICOM."""
+    instances: str = ""
+    """A digest of the instances that were noted on the node. Each frame of a sequence may have its own."""
 
 
 def keepFormat1(stored: StoredImage, kept: dict[str, Any]) -> None:
     """Take over what a scene of format 1 kept of a file."""
     scale = from_plain(Scale, kept["scale"])
-    facts = FileFacts(tuple(kept["shape"]), scale, tuple(kept["placed"]), kept["isCine"], kept["speaks"])
-    attributes.write(stored.node, _FACTS, facts)
+    spacings, steps = [tuple(kept["placed"])], [scale.step]
+    if kept["speaks"]:  # the file said more of its scale than the node did
+        spacings.append((1.0, 1.0))
+        steps.append(1.0)
+    if kept["isCine"]:
+        scale = scale.with_step(0.0)
+    facts = FileFacts(tuple(kept["shape"]), scale, tuple(spacings), tuple(steps), kept["isCine"])
+    attributes.write(stored.node, _KEPT, Kept(facts))
 
 
 def keepScan(stored: StoredImage, scan: Scan, grid: Grid) -> None:
     """Keep what is known of a scan whose pixels SonoCut itself put into a volume node."""
-    facts = FileFacts(grid.shape, scan.scale, grid.spacing[1:], scan.kind is not Kind.VOLUME, True, scan.patient)
-    attributes.write(stored.node, _FACTS, facts)
+    facts = dataclasses.replace(FileFacts.of(scan), shape=grid.shape, is_cine=scan.kind is not Kind.VOLUME)
+    attributes.write(stored.node, _KEPT, Kept(facts))
 
 
 class Origin:
-    """The file behind a volume node. For a sequence, `grid` is that of the frame that shows."""
+    """The files behind a volume node. For a sequence, `grid` is that of the frame that shows."""
 
-    def __init__(self, volume: vtkMRMLVolumeNode, stored: StoredImage, grid: Grid) -> None:
+    def __init__(
+        self, volume: vtkMRMLVolumeNode, stored: StoredImage, grid: Grid, playback: Playback | None = None
+    ) -> None:
         self._volume = volume
         self._stored = stored
         self._grid = grid
+        self._storable = playback.sequence if playback else volume
+        count = playback.count if playback and grid.shape[0] == 1 else grid.shape[0]
+        self._shape = (count, *grid.shape[1:])
+        self._uids = sources.instanceUids(volume)
 
     @functools.cached_property
-    def _file(self) -> Scan | None:
-        path = sourceFile(self._volume)
-        scan = _opened(path, path.stat().st_mtime_ns) if path else None
-        return scan if scan and tuple(scan.shape[1:]) == self._grid.shape[1:] else None
+    def _instances(self) -> str:
+        return hashlib.sha256(self._uids.encode()).hexdigest()[:_DIGEST_LETTERS] if self._uids else ""
+
+    @functools.cached_property
+    def _kept(self) -> Kept | None:
+        kept = attributes.read(self._stored.node, _KEPT, Kept)
+        if kept is None or kept.facts.shape != self._grid.shape:  # the node was cropped or resampled since
+            return None
+        isOfOtherInstances = kept.instances and self._instances and kept.instances != self._instances
+        return None if isOfOtherInstances else kept
+
+    def _search(self) -> Loaded | None:
+        kept, shape = self._kept, self._shape
+        remembered = _dicomFilesByKey.get(kept.key, ()) if kept else ()
+        loaded = sources.described(sources.inDatabase(self._volume), shape) or sources.described(remembered, shape)
+        if loaded is not None:
+            return loaded
+        loaded = sources.described(sources.inStorage(self._storable, shape[0]), shape)
+        if loaded is not None and loaded.is_dicom:
+            return loaded
+        if self._uids:  # it came from DICOM, so any other file is a saved copy of what Slicer made of it
+            return None
+        mayBeEnhanced = kept.key if kept else True
+        return (sources.byPixels(self._volume, self._grid) if mayBeEnhanced else None) or loaded
+
+    @functools.cached_property
+    def _loaded(self) -> Loaded | None:
+        stamp = self._grid.volume.GetImageData().GetMTime()
+        key = (self._volume.GetID(), stamp, self._shape, self._uids, sources.storedName(self._storable))
+        if key not in _found:
+            if len(_found) >= _REMEMBERED:
+                _found.clear()
+            _found[key] = self._search()
+        return _found[key]
 
     @functools.cached_property
     def _facts(self) -> FileFacts | None:
-        kept = attributes.read(self._stored.node, _FACTS, FileFacts)
-        if kept and kept.gridShape == self._grid.shape:
-            return kept
-        if (scan := self._file) is None:
-            return None
-        loaded = tuple(np.linalg.norm(scan.to_lps[:3, 1::-1], axis=0).tolist())
-        overrides = scan.is_dicom or not scan.scale.stated or not np.allclose(scan.scale.stated[-2:], loaded)
-        return FileFacts(self._grid.shape, scan.scale, loaded, scan.kind is Kind.CINE, overrides, scan.patient)
+        if self._kept is not None:
+            return self._kept.facts
+        return None if self._loaded is None else self._loaded.facts
 
     def keep(self) -> None:
-        """Put what the file says into the scene."""
-        if self._facts:
-            attributes.write(self._stored.node, _FACTS, self._facts)
+        """Put what the files say into the scene."""
+        loaded = self._loaded
+        if self._kept is not None or loaded is None:
+            return
+        key = newKey() if loaded.is_dicom else ""
+        if key:
+            _dicomFilesByKey[key] = loaded.files
+        facts = dataclasses.replace(loaded.facts, shape=self._grid.shape)
+        attributes.write(self._stored.node, _KEPT, Kept(facts, key, self._instances))
 
     @property
     def isCine(self) -> bool:
         """Whether the file says that its slices are time."""
-        return self._facts is not None and self._facts.isCine
+        return self._facts is not None and self._facts.is_cine
 
-    def _scale(self) -> Scale:
-        facts, grid = self._facts, self._grid
-        if facts and facts.overridesNode:
-            # A spacing that Slicer did not get from the file, or a scaling transform, is the user's word.
-            inPlane = grid.spacing[1:]
-            if same_spacing(inPlane, facts.loadedSpacing) or same_spacing(inPlane, 1):
-                return facts.scale
-        if not facts and grid.shape[0] == 1 and self._volume.GetAttribute("DICOM.instanceUIDs"):
-            return Scale(grid.shape[1:], reason="its DICOM file is not at hand, so its spacing cannot be checked")
-        return Scale(
-            grid.shape[1:],
-            grid.spacing,
-            pixel_aspect=grid.spacing[1] / grid.spacing[2],
-            is_frame_sheared=is_sheared(grid.toWorld[:3, 1:3]),
-            is_volume_sheared=is_sheared(grid.toWorld[:3, :3]),
-        )
+    def _patient(self) -> str:
+        known = (facts.patient for facts in (self._facts, self._loaded and self._loaded.facts) if facts)
+        return next(filter(None, known), "") or sources.patientInHierarchy(self._volume)
 
     def scan(self, kind: Kind, count: int, frames: Callable[[], Frames]) -> Scan:
         """The node's `count` frames or slices, with their true meaning."""
         shape = (count, *self._grid.shape[1:])
-        toLps = _RAS_TO_LPS @ self._grid.toWorld[:, REVERSED_AXES]
-        patient = self._facts.patient if self._facts else ""
-        isSequence = count != self._grid.shape[0]
-        scan = Scan(kind, shape, toLps, self._scale(), frames, patient=patient, is_sequence=isSequence)
-        if self._file and tuple(self._file.shape) == shape:
-            return dataclasses.replace(scan, path=self._file.path, dicom=self._file.dicom, beam=self._file.beam)
-        return scan
+        toLps = np.asarray(LPS_TO_RAS @ self._grid.toWorld[:, REVERSED_AXES])
+        facts, loaded = self._facts, self._loaded
+        stackedCount = sources.storedFileCount(self._volume) if count > 1 else 0
+        lostFiles = len(self._uids.split()) or (count if stackedCount == count else 0)
+        return Scan(
+            kind,
+            shape,
+            toLps,
+            scale_in_viewer(facts, shape, toLps, lostFiles),
+            frames,
+            beam=facts.beam if facts else None,
+            patient=self._patient(),
+            dicom=loaded.dicom if loaded else None,
+            parts=loaded.files if loaded else (),
+            is_sequence=count != self._grid.shape[0],
+            to_patient=loaded.to_patient if loaded else None,
+            volume_advice=facts.volume_advice if facts else "",
+        )

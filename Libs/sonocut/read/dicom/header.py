@@ -1,7 +1,6 @@
 """A DICOM file's header, and the values in it as numbers."""
 
 import contextlib
-import hashlib
 import os
 import struct
 import warnings
@@ -13,6 +12,7 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 
+from sonocut.read.patient import patient_digest
 from sonocut.read.problems import damaged
 
 _PYDICOM_ERRORS = (
@@ -28,8 +28,6 @@ _PYDICOM_ERRORS = (
     zlib.error,
     pydicom.errors.BytesLengthException,
 )
-_NOBODY = ("", "0", "anon", "anonymous", "anonymized", "anonymised", "unknown", "none", "na", "noid", "noname")
-"""What stands in for an identifier or a name that was removed or never entered."""
 
 
 @contextlib.contextmanager
@@ -78,30 +76,12 @@ def functional_group(header: Dataset, frame: int, keyword: str) -> Dataset:
     return Dataset()
 
 
-def _meaningful(text: object) -> str:
-    """The letters and digits of a value in one case, or nothing if it only stands in for one."""
-    plain = "".join(filter(str.isalnum, str(text or "").casefold()))
-    return "" if plain in _NOBODY else plain
-
-
 def patient_in(header: Dataset) -> str:
-    """A digest that is the same for all of one patient's files, or an empty string if the header does not tell.
-
-    It is of the identifier and the family name, since a scanner's stand-by identifier serves many patients. Without
-    an identifier it is of the whole name and the birth date.
-    """
+    """The digest of a header's patient."""
     with warnings.catch_warnings(action="ignore"):
-        identifier = _meaningful(header.get("PatientID"))
-        name = str(header.get("PatientName") or "").partition("=")[0]
-        birth_date = _meaningful(header.get("PatientBirthDate"))
-    family_name = _meaningful(name.partition("^")[0])
-    if identifier:
-        facts = ("identifier", identifier, family_name)
-    elif _meaningful(name):
-        facts = ("name", _meaningful(name), birth_date)
-    else:
-        return ""
-    return hashlib.sha256("|".join(facts).encode(errors="replace")).hexdigest()
+        return patient_digest(
+            *(str(header.get(name) or "") for name in ("PatientID", "PatientName", "PatientBirthDate"))
+        )
 
 
 def patient_of(path: str | os.PathLike) -> str:
