@@ -1,0 +1,1 @@
+"""Tests that run inside the real 3D Slicer application: `Testing/run-in-slicer PATH/TO/Slicer`."""

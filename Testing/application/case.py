@@ -1,0 +1,66 @@
+"""What every test in the application starts from, and what it must leave."""
+
+import functools
+import tempfile
+import unittest
+from pathlib import Path
+
+import qt
+import slicer
+
+from sonocut import compare
+from sonocut_slicer.extension import addPhantom
+from Testing.application import events
+from Testing.application.errorlog import ErrorLog
+from Testing.application.user import User
+
+WINDOW_SIZE = (1366, 748)
+"""What a screen of 1366 x 768 leaves below a title bar."""
+THYROID = ("Segmentation", "Thyroid Ncut")
+FIBROID = ("Segmentation", "Fibroid Segmentation")
+LEAST_IOU = 0.85
+
+
+@functools.cache
+def _start():
+    """Set up Slicer, once for all tests."""
+    qt.QApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)  # the system's own take no Qt events
+    window = slicer.util.mainWindow()
+    window.showNormal()
+    window.move(0, 0)
+    window.resize(*WINDOW_SIZE)
+    events.idle()
+    return ErrorLog()
+
+
+class ApplicationTest(unittest.TestCase):
+    """An empty scene, a `user` and an empty `folder`. A warning or an error in Slicer's log fails the test."""
+
+    def setUp(self):
+        self.log = _start()
+        self.user = User()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        slicer.util.selectModule("Welcome")
+        slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+        events.idle()
+
+    def tearDown(self):
+        self.close_scene()
+        messages = self.log.take()
+        assert not messages, "Slicer's log is not clean:\n" + "\n".join(messages)
+
+    def close_scene(self):
+        slicer.mrmlScene.Clear()
+        events.idle()
+
+    def show(self, phantom, name="Phantom"):
+        """Put a phantom into the views, as loading a file does."""
+        volume = addPhantom(name, phantom)
+        slicer.util.setSliceViewerLayers(background=volume, fit=True)
+        events.idle()
+        return volume
+
+    def assert_outlines(self, truth):
+        """The open module's chosen lesion has this outline, on the frame in view."""
+        iou = compare(self.user.logic.summary().mask, truth).iou
+        assert iou > LEAST_IOU, f"The outline has an IoU of {iou:.3f}."
