@@ -41,6 +41,7 @@ from Testing.shared import ROOT
 _XU_BOX = Box((68, 82, 291, 337))
 _ZHAO_BOX = Box((46, 66, 174, 194))
 _SAM_THREADS = 2
+_ROUNDS = 2
 _CINE_FRAMES = 60
 _VOLUME_SIDE = 256
 _BATCH_FRAMES = 1000
@@ -101,7 +102,9 @@ def _probe(job, folder, release, **inputs):
     archive = folder / "inputs.npz"
     np.savez(archive, release=str(release), **inputs)
     words = (Path(__file__).with_name("probe.py"), job, archive)
-    return float(_python(ROOT, *words)), float(_python(release, *words)) if release else math.nan
+    # They take turns, so that a busy moment does not fall on one of them alone.
+    rounds = [[float(_python(each, *words)) if each else math.nan for each in (ROOT, release)] for _ in range(_ROUNDS)]
+    return np.min(rounds, 0).tolist()
 
 
 def _prompts(frame):
