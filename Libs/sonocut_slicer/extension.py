@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import slicer
 from slicer.i18n import tr as _
 
+from sonocut_slicer.effect.registering import registerEffect
 from sonocut_slicer.mrml.nodes import addNode, nodesOf
 from sonocut_slicer.store import attributes
 
@@ -71,6 +72,7 @@ def describeModule(module: Any, title: str, helpText: str, paper: str, samples: 
     def onStartup() -> None:
         slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, followSavedLesions)
         followSavedLesions()
+        registerEffect()
         if hasattr(slicer.modules, "sampledata"):
             _registerSamples(samples, module.resourcePath(f"Icons/{module.moduleName}.png"))
 
