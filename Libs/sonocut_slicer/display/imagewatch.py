@@ -43,6 +43,8 @@ class ImageWatch(Watch):
             MarkBinding(stored, Part.SCALE_LINE, "scaleLine"),
             MarkBinding(stored, Part.BEAM, "beam"),
         ]
+        if playback := Playback.of(self.volume):
+            playback.rejoinProxies()
         self._placement = Placement.of(self.volume)
         self._seen: object = None
         self._scrolledTo: int | None = None

@@ -74,7 +74,8 @@ class ViewWatch:
     def _assessedAt(self, lesion: Lesion, image: SceneImage, position: int) -> tuple[object, ViewFindings]:
         """The figures at a position, with a stamp of everything that they were derived from."""
         nonPerfused = reading.nonPerfusedPatches(self.view, image).get(position)
-        masks = (self.patches[position].digest, nonPerfused.digest if nonPerfused else None)
+        outlines = [(at, patch.digest) for at, patch in self.patches.items()]
+        masks = (outlines, nonPerfused.digest if nonPerfused else None)
         records = (self.view.record, self.view.outlineAt(position), lesion.wants_biopsy, lesion.protocol)
         leavesOutPlans = self.imageWatch.context.leavesOutPlans
         stamp = (masks, records, self.imageWatch.stamp, leavesOutPlans)

@@ -57,6 +57,10 @@ class Playback:
         self.sequence.StorableModified()
         return stored
 
+    def rejoinProxies(self) -> None:
+        """In a scene just opened a proxy is a copy of its item, and a change to one of them would miss the other."""
+        slicer.app.applicationLogic().GetModuleLogic("Sequences").UpdateProxyNodesFromSequences(self.browser)
+
     def alongside(self, proxy: vtkMRMLNode) -> "Playback | None":
         """The playback of another node, if it changes with these frames."""
         sequence = self.browser.GetSequenceNode(proxy)
