@@ -48,8 +48,8 @@ class Exams:
     def _patient(self) -> str:
         follower, choice = self._selection.follower, self._selection.choice
         watch = follower.lesions.get(choice.view.lesion) if choice.view else None
-        if watch is not None and not watch.lesion.record.isEarlier:
-            return watch.patient
+        if watch is not None:
+            return watch.lesion.record.openedFor if watch.lesion.record.isEarlier else watch.patient
         if choice.volume is None:
             return ""
         image = self._selection.image()
@@ -61,12 +61,7 @@ class Exams:
         current, earlier = [], []
         for watch in self._selection.follower.lesions.values():
             record = watch.lesion.record
-            # An exam's folder names its patient only if it has DICOM files, so the user's word pairs the others.
-            if (
-                record.organ is organ
-                and record.isEarlier
-                and (watch.patient == patient or not watch.patient or not patient)
-            ):
+            if record.organ is organ and record.isEarlier and record.openedFor == patient:
                 earlier.append(watch)
             elif record.organ is organ and not record.isEarlier and watch.patient == patient:
                 current.append(watch)
@@ -170,12 +165,19 @@ class Exams:
         """Open an exported exam, to go on working on it."""
         exam = self._read(folder)
         with self._selection.follower.paused():
-            earlier = importing.addExam(exam.earlier, isEarlier=True) if exam.earlier else {}
             added = importing.addExam(exam, isEarlier=False)
-            for model, lesion in added.items():
-                lesion.setEarlier(earlier.get(model.earlier) if model.earlier else None)
             first = next(lesion for model, lesion in added.items() if model.organ is self._selection.organ)
             self._selection.selectView(first.views()[0])
+        with self._selection.follower.paused():
+            earlier = self._addEarlier(exam.earlier) if exam.earlier else {}
+            for model, lesion in added.items():
+                lesion.setEarlier(earlier.get(model.earlier) if model.earlier else None)
+
+    def _addEarlier(self, exam: Exam) -> dict[Lesion, StoredLesion]:
+        patient, added = self._patient(), importing.addExam(exam, isEarlier=True)
+        for lesion in added.values():
+            lesion.change(openedFor=patient)
+        return added
 
     def openEarlier(self, folder: Path) -> None:
         """Open an earlier exam in place of any other, and pair the lesions that have the same name."""
@@ -187,7 +189,7 @@ class Exams:
         with self._selection.follower.paused():
             for watch in members.earlier:
                 removing.removeLesion(watch.lesion)
-            added = importing.addExam(earlier, isEarlier=True)
+            added = self._addEarlier(earlier)
             for lesion in paired.lesions:
                 byName[lesion.name].setEarlier(added.get(lesion.earlier) if lesion.earlier else None)
 

@@ -56,6 +56,8 @@ class Lesions:
     def addTo(self, lesion: StoredLesion, image: SceneImage, segmentId: str = "") -> StoredView:
         """Give a lesion a view on an image. One that is not in the scene yet takes the module's entries."""
         view, entries = StoredView.absent(), self._selection.entries()
+        if any(other.lesion.record.isEarlier for other in image.stored.views()):
+            raise SonoCutError("This image belongs to the earlier exam. Mark the lesion on an image of this one.")
         if lesion.exists:
             planes = [other.record.plane for other in lesion.views()]
             plane = _OTHER_PLANE.get(planes[0]) if len(planes) == 1 and planes[0] and image.ndim == 2 else None

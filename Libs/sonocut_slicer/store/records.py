@@ -134,6 +134,8 @@ class LesionRecord:
     """What the user typed for the exam. Its lesions hold it, so that it cannot pass to another patient."""
     isEarlier: bool = False
     """It belongs to an earlier exam that was opened for comparison."""
+    openedFor: str = ""
+    """The patient of the exam that it was opened beside. Its own images may not tell."""
 
 
 @dataclass(frozen=True)
