@@ -62,6 +62,7 @@ def paint(node: vtkMRMLMarkupsNode, colour: Colour) -> None:
 def _styleBox(display: vtkMRMLMarkupsDisplayNode) -> None:
     """Only the corners keep their handles. The middle one would cover the lesion, and those on the sides are green."""
     display.SetFillVisibility(False)
+    display.SetVisibility3D(False)
     display.SetTranslationHandleVisibility(False)
     display.SetRotationHandleVisibility(False)
     display.SetInteractionHandleScale(_HANDLE_SCALE)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import qt
 from slicer import vtkMRMLVolumeNode
+from slicer.i18n import tr as _
 
 from sonocut.calibration import Calibration
 from sonocut.errors import SonoCutError
@@ -67,6 +68,20 @@ class PanelState:
     def findings(self) -> LesionFindings | None:
         """The chosen lesion's figures."""
         return self.lesion.findings if self.lesion else None
+
+    @property
+    def lacksBeam(self) -> bool:
+        """Whether the image is a volume whose beam's direction is not known."""
+        return self.shown is not None and self.shown.view.image.beam(self.shown.view.frame) is None
+
+    @property
+    def planProblem(self) -> str:
+        """Why the plan that was asked for is missing."""
+        if self.shown is None or not self.shown.plan_problem:
+            return ""
+        if self.lacksBeam:
+            return str(_("A plan in a volume needs the beam's direction. Draw it under Image."))
+        return self.shown.plan_problem
 
     @property
     def shown(self) -> ViewFindings | None:

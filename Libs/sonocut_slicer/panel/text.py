@@ -18,7 +18,7 @@ def escaped(text: str) -> str:
 def chip(headline: Headline) -> str:
     """Black on the colour of its severity, which stands out in a light theme and in a dark one."""
     colour = colours.OF_SEVERITY[headline.severity].hex
-    text = escaped(headline.text).replace(" ", "&nbsp;")
+    text = escaped(headline.text)
     return f"<span style='background-color:{colour}; color:black; font-weight:bold'>&nbsp;{text}&nbsp;</span>"
 
 

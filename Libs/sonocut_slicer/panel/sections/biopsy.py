@@ -70,4 +70,4 @@ class BiopsyTab:
         if shown and shown.biopsy:
             self._figures.text = text.figures(shown.biopsy.rows(), shown.biopsy.notes)
         else:
-            self._figures.text = text.figures([], [shown.plan_problem] if shown else [])
+            self._figures.text = text.figures([], [state.planProblem])

@@ -21,8 +21,8 @@ def _scaleText(calibration: Calibration | None) -> str:
         return _("No image")
     if calibration.spacing is None:
         return _("Calibrate...")
-    steps = dict.fromkeys(f"{step:.3g}" for step in calibration.spacing[::-1])
-    return _("{step} mm a pixel").format(step=next(iter(steps))) if len(steps) == 1 else f"{' x '.join(steps)} mm"
+    steps = [f"{step:.3g}" for step in calibration.spacing[::-1]]
+    return _("{step} mm a pixel").format(step=steps[0]) if len(set(steps)) == 1 else f"{'×'.join(steps)} mm"
 
 
 class Header:

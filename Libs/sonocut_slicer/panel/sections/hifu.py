@@ -111,5 +111,5 @@ class HifuTab:
         self._after.enabled = shown is not None
         rows = self._plan.result_rows() if self._plan else []
         rows += shown.non_perfused.rows() if shown and shown.non_perfused else []
-        missing = (shown.plan_problem or _("Enter the device's protocol under Protocol.")) if shown else ""
+        missing = (state.planProblem or _("Enter the device's protocol under Protocol.")) if shown else ""
         self._figures.text = text.figures(rows, self._plan.notes if self._plan else [missing])

@@ -11,12 +11,12 @@ from sonocut.headline import Headline, Severity, most_severe
 from sonocut.workflow.findings import ExamFindings, LesionFindings
 from sonocut.write.text import with_unit
 from sonocut_slicer.display.lesionwatch import LesionWatch
-from sonocut_slicer.panel import controls
+from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.store.owners import StoredView
 
 _NAME, _SIZE, _FINDING = range(3)
-_WIDTHS = (92, 178)
+_WIDTHS = (84, 186)
 _ROWS_IN_SIGHT = 4
 _ROW_PADDING = 3
 _INDENT = "    "
@@ -62,7 +62,7 @@ class LesionList:
         self._isShowing = False
         self.widget = qt.QTreeWidget()
         self.widget.objectName = "lesionList"
-        self.widget.toolTip = _("Click a lesion to go to it. Double-click its name to change that.")
+        self.widget.toolTip = _("Click a lesion to go to it. Double-click it to change its name.")
         self.widget.columnCount = len(_WIDTHS) + 1
         self.widget.headerHidden = True
         self.widget.rootIsDecorated = False
@@ -105,6 +105,7 @@ class LesionList:
         item = self.widget.topLevelItem(index)
         for column, cell in ((_NAME, line.name), (_SIZE, line.size), (_FINDING, line.headline.text)):
             item.setText(column, cell)
+            item.setToolTip(column, f"<p>{text.escaped(cell)}</p>")
         isPlain = line.headline.severity is Severity.PLAIN
         colour = colours.OF_SEVERITY[line.headline.severity].hex
         item.setBackground(_FINDING, qt.QBrush() if isPlain else qt.QBrush(qt.QColor(colour)))

@@ -15,14 +15,14 @@ from sonocut_slicer.panel.state import PanelState
 
 _SUFFIX = ".json"
 _ROWS = (
-    ("Margin, mm", ("margin_mm", "inside the edge"), ("avoid_mm", "from structures")),
-    ("Spot size, mm", ("spot_across_mm", "across the beam"), ("spot_along_mm", "along the beam")),
-    ("Spacing, mm", ("spacing_across_mm", "across the beam"), ("spacing_along_mm", "along the beam")),
-    ("Transducer, mm", ("aperture_mm", "aperture"), ("focal_length_mm", "focal length")),
-    ("Tilt, degrees", ("tilt_deg", "in the frame"), ("side_tilt_deg", "sideways")),
-    ("Largest tilt", ("max_tilt_deg", "degrees")),
+    (("Margin", "margin_mm"), ("From structures", "avoid_mm")),
+    (("Spot width", "spot_across_mm"), ("Spot length", "spot_along_mm")),
+    (("Spacing across", "spacing_across_mm"), ("Spacing along", "spacing_along_mm")),
+    (("Aperture", "aperture_mm"), ("Focal length", "focal_length_mm")),
+    (("Tilt", "tilt_deg"), ("Side tilt", "side_tilt_deg")),
+    (("Largest tilt", "max_tilt_deg"),),
 )
-"""A caption, and then each field of the protocol with the words that it shows while it is empty."""
+"""The caption and the name of each field of the protocol. Its tool tip says more."""
 
 
 class ProtocolTab:
@@ -36,15 +36,14 @@ class ProtocolTab:
         self._name = controls.TextField("protocolName", _("Name"), run, lambda name: self._change(name=name))
         opener = controls.button("openProtocolButton", _("Open..."), _("Use a saved protocol."), run, self._open)
         saver = controls.button("saveProtocolButton", _("Save..."), _("Save it as a file to share."), run, self._save)
-        rows = [
-            [controls.label(_(caption)), *(self._field(*each, run) for each in fields)] for caption, *fields in _ROWS
-        ]
+        rows = [[widget for caption, name in row for widget in self._field(caption, name, run)] for row in _ROWS]
         self.widget = controls.column(controls.row(self._name.widget, opener, saver), controls.grid(rows))
 
-    def _field(self, name: str, placeholder: str, run: controls.Run) -> qt.QWidget:
-        field = self._fields[name] = controls.NumberField(name, _(placeholder), run, functools.partial(self._set, name))
-        field.widget.toolTip = _(QUANTITIES[name].label)
-        return field.widget
+    def _field(self, caption: str, name: str, run: controls.Run) -> list[qt.QWidget]:
+        quantity = QUANTITIES[name]
+        field = self._fields[name] = controls.NumberField(name, quantity.unit, run, functools.partial(self._set, name))
+        field.widget.toolTip = f"{_(quantity.label)}, in {quantity.unit}"
+        return [controls.label(_(caption)), field.widget]
 
     def _set(self, name: str, value: float | None) -> None:
         quantity = QUANTITIES[name]

@@ -30,9 +30,17 @@ def _nextStep(state: PanelState) -> str:
         return _("Press Calipers or Box, and mark the lesion.")
     if state.shown is None:
         return state.view.problem
-    ofLesion = state.findings.notes if state.findings else ()
-    doubt = [state.shown.review_reason] if state.shown.review_reason else []
-    return next(iter([*doubt, *state.shown.notes, *ofLesion]), "") or _("Check the outline, and then export the exam.")
+    if problem := state.shown.review_reason or state.planProblem:
+        return problem
+    if state.shown.calibration.spacing is None:
+        return _("Sizes are in pixels until you press Calibrate.")
+    findings = state.findings
+    nearThresholds = findings.tirads.near_thresholds if findings and findings.tirads else ()
+    if notes := (*nearThresholds, *state.shown.notes):
+        return notes[0]
+    if findings and findings.may_be_too_small:
+        return _("From one plane the size is possibly too small. Add a view of the other plane, or export.")
+    return _("Check the outline, and then export the exam.")
 
 
 class Status:
