@@ -2,66 +2,115 @@
 
 import itertools
 import resource
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
+import sonocut
 from sonocut import phantoms
-from Testing.benchmarks.common import milliseconds, table
-from Testing.benchmarks.speed import sam_milliseconds
+from Testing.benchmarks.common import table
 from Testing.host import application, scene
+
+MANY = 50
+ROUNDS, UPDATES_A_ROUND = 5, 20
 
 
 def _megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
+def _seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+class _User:
+    def __init__(self):
+        self.widget = application.open_panel("FibroidSegmentation")
+        self.logic, self._shifts = self.widget.logic, itertools.cycle(range(9))
+
+    def start(self, volume, box, count=1, shares_a_node=False):
+        """A scene with this many lesions on one image, of which the last is chosen."""
+        self.volume, self.box = volume, box
+        self.logic.selectVolume(volume)
+        for _ in range(count):
+            self.logic.selectROI(scene.add_roi(volume, box))
+            if not shares_a_node:
+                self.logic.getParameterNode().outputSegmentation = None
+            self.logic.process()
+        application.idle()
+
+    def move(self, then):
+        scene.place_roi(self.logic.getParameterNode().inputROI, self.volume, np.add(self.box, next(self._shifts)))
+        then()
+
+    def update_ms(self, then=application.idle):
+        return 1000 * np.median([_seconds(lambda: self.move(then)) for _ in range(UPDATES_A_ROUND)])
+
+
+def _live_rows(user, scan, clear):
+    """One lesion and many take turns, so that a busy machine slows both alike."""
+    times = {(1, False): [], (MANY, False): [], (MANY, True): []}
+    for _, (count, shares) in itertools.product(range(ROUNDS), times):
+        clear()
+        user.start(scene.add_volume(scan.image, scan.spacing), scan.box, count, shares)
+        times[count, shares].append(user.update_ms())
+    one, apart, together = (min(values) for values in times.values())
+    return [
+        ("Live update through the panel, without rendering", f"{one:.1f} ms"),
+        (f"With {MANY} lesions on the image", f"{apart / one:.2f} times as long"),
+        (f"With {MANY} lesions in one segmentation node", f"{together / one:.2f} times as long"),
+    ]
+
+
+def _exam_seconds(user, scan, count, clear):
+    clear()
+    for _ in range(count):
+        user.start(scene.add_volume(scan.image, scan.spacing), scan.box)
+    with tempfile.TemporaryDirectory() as folder:
+        exporting = _seconds(lambda: user.logic.export(folder))
+        clear()
+        return exporting + _seconds(lambda: user.logic.openExam(folder))
+
+
 def run(_options):
     application.start()
     import slicer
 
-    scan, steps = phantoms.hifu_frame(7), itertools.cycle(range(9))
-    panel = application.open_panel("FibroidSegmentation")
-    logic, parameters = panel.logic, panel.logic.getParameterNode()
-
-    def choose(volume, box):
-        logic.selectVolume(volume)
-        logic.selectROI(scene.add_roi(volume, box))
-        application.idle()
-
-    def move(then):
-        scene.place_roi(parameters.inputROI, parameters.inputVolume, np.add(scan.box, next(steps)))
-        then()
-
-    choose(scene.add_volume(scan.image, scan.spacing), scan.box)
-    ours, live = (milliseconds(lambda then=then: move(then), 50) for then in (logic.process, application.idle))
+    user, scan, clear = _User(), phantoms.hifu_frame(7), slicer.mrmlScene.Clear
+    user.start(scene.add_volume(scan.image, scan.spacing), scan.box)
+    alone = 1000 * np.median([_seconds(lambda: sonocut.segment_fibroid(scan.image, scan.box)) for _ in range(30)])
+    rows = [
+        ("The outline alone, in Python", f"{alone:.1f} ms"),
+        ("Logic: from the box to the segment, with measurements", f"{user.update_ms(user.logic.process):.1f} ms"),
+    ]
     nodes, memory = slicer.mrmlScene.GetNumberOfNodes(), _megabytes()
     for _ in range(1000):
-        move(application.idle)
-    rows = [
-        ("ROI to segmentation node, with measurements", f"{ours:.0f} ms"),
-        ("Live update through the panel, without rendering", f"{1000 / live:.0f} a second"),
-        (
-            "Growth over 1,000 updates",
-            f"{slicer.mrmlScene.GetNumberOfNodes() - nodes} nodes, {_megabytes() - memory:.1f} MB",
-        ),
-    ]
-    slicer.mrmlScene.Clear()
-    choose(scene.add_sequence([np.roll(scan.image, step, 1) for step in range(60)], scan.spacing)[0], scan.box)
-    start = time.perf_counter()
-    logic.track()
-    rows.append(("Following 60 frames into a sequence", f"{60 / (time.perf_counter() - start):.0f} a second"))
-    slicer.mrmlScene.Clear()
+        user.move(application.idle)
+    growth = f"{slicer.mrmlScene.GetNumberOfNodes() - nodes} nodes, {_megabytes() - memory:.1f} MB"
+    rows += [*_live_rows(user, scan, clear), ("Growth over 1,000 updates", growth)]
+    for count in (60, 600):
+        clear()
+        frames = [np.roll(scan.image, step % 8, 1) for step in range(count)]
+        volume, browser = scene.add_sequence(frames, scan.spacing)
+        user.start(volume, scan.box)
+        rows.append(
+            (f"Following {count} frames into a sequence", f"{1000 * _seconds(user.logic.track) / count:.1f} ms a frame")
+        )
+        steps = [_seconds(lambda browser=browser: (browser.SelectNextItem(), application.idle())) for _ in range(20)]
+        rows.append(("Going to its next frame", f"{1000 * np.median(steps):.1f} ms"))
+    clear()
     cube = phantoms.varied_lesion(31, (256,) * 3)
-    choose(scene.add_volume(cube.image, cube.spacing), cube.box)
-    start = time.perf_counter()
-    logic.process()
-    rows.append(("A 256³ volume, with surface and measurements", f"{time.perf_counter() - start:.1f} s"))
-    application.close_panel(panel)
-    sam = sam_milliseconds(scan)
-    table(
-        "In Slicer's MRML",
-        ["What", "Result"],
-        [*rows, ("SAM 2.1 tiny over ROI to segmentation node", f"{sam / ours:.0f} times")],
+    volume = scene.add_volume(cube.image, cube.spacing)
+    rows.append(
+        ("A 256³ volume, with surface and measurements", f"{_seconds(lambda: user.start(volume, cube.box)):.2f} s")
     )
+    small, large = (_exam_seconds(user, scan, count, clear) for count in (2, 20))
+    rows.append(
+        ("Exporting and opening an exam of 2 lesions; of 20", f"{small:.2f} s; {large / small:.1f} times as long")
+    )
+    application.close_panel(user.widget)
+    table("In Slicer's MRML", ["What", "Result"], rows)
