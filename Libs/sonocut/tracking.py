@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonocut.cine.ending import LostError
+from sonocut.cine.follower import Follower
 from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_mask, checked_pixels, numbers
 from sonocut.errors import SonoCutError
-from sonocut.follower import Follower, LostError
 from sonocut.result import Result
 from sonocut.segment import Segmenter
 
 Frames = Sequence[np.ndarray] | np.ndarray
 
-_FIRST_FRAME_ONLY = ("tight", "calipers", "mask")
+_FIRST_FRAME_ONLY = ("tight", "calipers", "mask", "inside", "outside")
 _NO_FRAMES = "The cine has no frames."
 _log = logging.getLogger(__name__)
 
@@ -135,6 +136,8 @@ class Following(Iterator[tuple[int, Result]]):
         return _Run(self._frames, anchor, direction, follower)
 
     def _to_the_end(self, anchor: int, direction: int, last: int) -> Iterator[tuple[int, Result]]:
+        if anchor == last:
+            return
         run = self._run_from(anchor, direction)
         yield from run.to(last)
         if run.lost:
@@ -166,14 +169,3 @@ def follow(frames: Frames, anchors: Mapping[int, ArrayLike], segment: Segmenter,
     `segment_fibroid` or `segment_nodule`, and `options` go to it.
     """
     return Following(frames, anchors, segment, options)
-
-
-def track_both_ways(
-    frames: Frames, start: int, box: ArrayLike, segment: Segmenter, lost: list[str], **options: Any
-) -> Iterator[tuple[int, Result]]:
-    """Outline the frame `start` in a box, and follow from there. Losses are added to `lost`."""
-    first = segment(frames[start], box, **options)
-    yield start, first
-    following = follow(frames, {start: first.mask}, segment, **options)
-    yield from following
-    lost += following.lost

@@ -19,8 +19,8 @@ _SPECKLE_CELLS = 0.8
 _SHADING_CELLS = 21
 _MARGIN_CELLS = 10
 """Left out of the comparison on each side, so that there is room to move."""
-_MOST_STEPS = 5
-_SETTLED_CELLS = 0.06
+_MOST_STEPS = 3
+_SETTLED_CELLS = 0.2
 _ZOOM_LIMITS = (0.8, 1.25)
 _LEAST_ON_FRAME = 0.2
 
@@ -54,6 +54,12 @@ class Motion:
     end: np.ndarray
     likeness: float
     """The correlation of the two pictures: 1 if they are the same, and near 0 if they are unrelated."""
+    picture: np.ndarray
+    """What lies in `end`, as a vector of length 1. Those of two motions from one template can be compared."""
+
+    def onwards_to(self, later: "Motion") -> "Motion":
+        """From where this motion ends to where a later one from the same template does."""
+        return Motion(self.end, later.end, float(self.picture @ later.picture), later.picture)
 
     @property
     def zoom(self) -> np.ndarray:
@@ -99,6 +105,11 @@ class Template:
         self._slopes = np.stack([down, across, outwards], axis=1)
         """How each value changes with a shift on each axis, and with the zoom."""
 
+    def standstill(self) -> Motion:
+        """The motion to the template's own frame."""
+        seen = self._values * self._in_frame
+        return Motion(self._box, self._box, 1.0, seen / (np.linalg.norm(seen) or 1))
+
     def _coarse_shift(self, structure: np.ndarray) -> np.ndarray:
         """In cells, from the peak of the cross-correlation."""
         correlation = fft.irfft2(fft.rfft2(structure * _TAPER) * self._spectrum)
@@ -113,21 +124,24 @@ class Template:
         structure, in_frame = _structure(frame, guess)
         shift = self._coarse_shift(structure)
         zoom = 1.0
-        likeness = 0.0
+        is_all_on_frame = in_frame.all()
         for _ in range(_MOST_STEPS):
             places = _OFFSETS * zoom + shift[:, None] + _MIDDLE
-            is_valid = self._in_frame & ndimage.map_coordinates(in_frame, places, order=0)
+            is_valid = self._in_frame
+            if not is_all_on_frame:
+                is_valid = is_valid & ndimage.map_coordinates(in_frame, places, order=0)
             seen = ndimage.map_coordinates(structure, places, order=1) * is_valid
             wanted = self._values * is_valid
             if is_valid.mean() < _LEAST_ON_FRAME or not seen.any() or not wanted.any():
-                return Motion(self._box, guess, 0.0)
-            seen *= np.linalg.norm(wanted) / np.linalg.norm(seen)
-            likeness = float(seen @ wanted / (wanted @ wanted))
+                return Motion(self._box, guess, 0.0, np.zeros_like(seen))
+            picture = seen / np.linalg.norm(seen)
             slopes = self._slopes * is_valid[:, None]
-            step = np.linalg.lstsq(slopes.T @ slopes, slopes.T @ (wanted - seen))[0]
+            differences = wanted - picture * np.linalg.norm(wanted)
+            step = np.linalg.lstsq(slopes.T @ slopes, slopes.T @ differences)[0]
             shift = shift + zoom * step[:2]
             zoom = float(np.clip(zoom * (1 + step[2]), *_ZOOM_LIMITS))
             if np.abs(step * (1, 1, _OFFSETS.max())).max() < _SETTLED_CELLS:
                 break
         centre = centre_of(guess) + shift * sides_of(guess) * _WIDENING / _SIZE
-        return Motion(self._box, box_at(centre, sides_of(guess) * zoom), likeness)
+        likeness = float(picture @ wanted / np.linalg.norm(wanted))
+        return Motion(self._box, box_at(centre, sides_of(guess) * zoom), likeness, picture)

@@ -1,0 +1,1 @@
+"""The parts of following a lesion through a cine; `sonocut.tracking` puts them together."""
