@@ -77,7 +77,7 @@ def load_pool(table: Path, encoding: str, without: Collection[str], phantom_coun
     """
     lesions: list[Lesion] = []
     sets: list[str] = []
-    by_frame = defaultdict(list)
+    by_frame: dict[tuple[Path, int | None], list[Lesion]] = defaultdict(list)
     for case in read_cases(table, encoding):
         is_for_training = case.cells.get("split", "train").lower() == "train"
         if case.has_failed or not is_for_training or case.text("set") in without:

@@ -17,7 +17,7 @@ _LEAST_AREA = 0.05 * TARGET**2
 """Added to a lesion's area, so that the cross-entropy of a small one stays within bounds."""
 _PRESENCE_WEIGHT = 0.15
 _PLAIN_SHARE = 0.06
-_GENTLE_FROM = 0.85
+_GENTLE_FROM = 0.62
 """From this share of the run on, samples are changed less."""
 _GENTLE_STRENGTH = 0.5
 

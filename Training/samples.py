@@ -126,7 +126,7 @@ def draw(
         strayed = np.clip(strayed_border(border, slack, rng), *frame_corners)
         guide = Guide.of_outline(np.empty(0), box_round(strayed, 0), slack)
     else:
-        guide = Guide(cue, _drawn_box(border, cue, frame_corners, rng).ravel())
+        guide = Guide(cue, _drawn_box(border, cue, frame_corners, rng).ravel().tolist())
 
     # A large window is shrunk by its own size, never the lesion's: blur must not tell how tight the box is.
     box = np.reshape(guide.box, (2, 2))
