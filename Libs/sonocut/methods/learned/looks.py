@@ -48,7 +48,7 @@ class Looks:
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """The IoU of two masks; 0 if both are empty."""
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
 
 
 def certainty(logits: np.ndarray) -> float:

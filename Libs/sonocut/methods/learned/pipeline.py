@@ -8,10 +8,10 @@ from sonocut.crop.box import Box
 from sonocut.crop.window import Window
 from sonocut.methods.doubt import area_mismatch
 from sonocut.methods.learned import inputs
-from sonocut.methods.learned.guide import Guide
+from sonocut.methods.learned.guide import Cue, Guide
 from sonocut.methods.learned.layers import NumpyLayers, load
 from sonocut.methods.learned.looks import Looks, look_at, overlap
-from sonocut.methods.learned.steering import through_calipers, towards_area
+from sonocut.methods.learned.steering import filling_box, through_calipers, towards_area
 from sonocut.result import Finding, Task
 from sonocut.task import holding
 
@@ -51,6 +51,8 @@ def _steered_field(task: Task, guide: Guide, looks: Looks, layers: NumpyLayers) 
         field = field + _pull_for_format_1(task, guide, looks)
     if guide.calipers is not None:
         return through_calipers(field, guide.calipers, looks.window)
+    if guide.cue is Cue.TIGHT_BOX:
+        return filling_box(field, inputs.shape_depth(guide, looks.window))
     if task.areas:
         cells_a_pixel = field.size / (looks.window.height * looks.window.width)
         return towards_area(field, task.areas[0] * cells_a_pixel)
@@ -76,7 +78,7 @@ def find(task: Task) -> Finding:
     field = _steered_field(task, guide, looks, layers)
     box = _pixels_to_restore(task, field, looks.window)
     restored = looks.window.restore(field, box)
-    doubt = looks.doubt or area_mismatch(np.count_nonzero(restored > 0), task.areas)
+    doubt = looks.doubt or area_mismatch(int(np.count_nonzero(restored > 0)), task.areas)
     return Finding(box.slices, restored, doubt, presence=looks.presence)
 
 

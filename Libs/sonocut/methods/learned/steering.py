@@ -1,4 +1,4 @@
-"""Holds the network's field, on its output grid, to what the user has said: the calipers' ends and a known area."""
+"""Holds the network's field, on its output grid, to what the user has said: calipers, a tight box or a known area."""
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +14,12 @@ _BUMP_CELLS = 3.5
 """The width of the bump that brings it there."""
 _CLEARLY = 0.2
 """A logit that is safely on one side of the border."""
+
+_FAR_SHORT = 0.75
+_FILLS = 0.96
+"""Shares of a tight box's side."""
+_PULLS = 2.0 ** np.arange(2, 10)
+"""The logits that a depth of 1 in the ellipse may add."""
 
 _SHIFTS = np.linspace(-4, 4, 81, dtype=np.float32)
 """The changes of threshold that a known area may choose from, in logits."""
@@ -47,6 +53,24 @@ def through_calipers(field: np.ndarray, calipers: np.ndarray, window: Window) ->
     for cell in inputs.caliper_cells(calipers - allowance, window):
         field = _held(field, cell, sign=1)
     return field
+
+
+def _share_of_box(field: np.ndarray) -> float:
+    """How much of the box's height or width, whichever is less, the outline spans."""
+    is_lesion = field > 0
+    cells = min(is_lesion.any(axis=0).sum(), is_lesion.any(axis=1).sum())
+    return float(cells * inputs.WIDENING / inputs.GRID)
+
+
+def filling_box(field: np.ndarray, ellipse_depth: np.ndarray) -> np.ndarray:
+    """An outline far short of a tight box's sides is only a part of the lesion: pull it towards the box's ellipse."""
+    if _share_of_box(field) >= _FAR_SHORT:
+        return field
+    for pull in _PULLS:
+        pulled = field + np.float32(pull) * ellipse_depth
+        if _share_of_box(pulled) >= _FILLS:
+            break
+    return np.asarray(pulled)
 
 
 def towards_area(field: np.ndarray, cells: float) -> np.ndarray:
