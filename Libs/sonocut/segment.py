@@ -65,8 +65,16 @@ def segment_fibroid(
     True
     """
     prompt = _unchecked_prompt(box, tight, calipers, mask, inside, outside)
-    options = {"method": method, "spacing": spacing, "expected_area": expected_area, "progress": progress}
-    return outline_prompt(Organ.FIBROID, image, prompt, **options | settings)
+    return outline_prompt(
+        Organ.FIBROID,
+        image,
+        prompt,
+        method=method,
+        spacing=spacing,
+        expected_area=expected_area,
+        progress=progress,
+        **settings,
+    )
 
 
 def segment_nodule(

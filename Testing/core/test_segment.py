@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sonocut import CancelledError, SonoCutError, compare, phantoms, segment_fibroid, segment_nodule
-from sonocut.crop.box import bounds
+from sonocut import CancelledError, NoOutlineError, SonoCutError, compare, phantoms, segment_fibroid, segment_nodule
+from sonocut.crop.box import Box
+from sonocut.segment import SEGMENTERS
 from sonocut.settings import METHODS, declared
 from Testing.samples import ellipsoid
+from Testing.shared import examples
 
 SCAN = phantoms.fibroid(2)
 BOTH = pytest.mark.parametrize("segment", [segment_fibroid, segment_nodule])
@@ -116,20 +118,42 @@ def test_bad_input_names_its_cause(cause, changes):
         segment_fibroid(**{"image": SCAN.image, "box": SCAN.box} | changes)
 
 
-@pytest.mark.parametrize(("segment", "organ"), [(segment_fibroid, "fibroid"), (segment_nodule, "nodule")])
-@pytest.mark.parametrize("method", ["ncut", "paper"])
-def test_each_setting_works_at_both_ends_of_its_range_and_is_refused_beyond(segment, organ, method):
-    scan = phantoms.nodule()
-    for name, setting in declared(organ, method).items():
-        for value in setting.choices or (setting.low, setting.high):
-            try:
-                assert segment(
-                    scan.image, scan.box, **known(segment, method, scan.mask.sum()), **{name: value}
-                ).mask.any()
-            except SonoCutError:
-                assert method == "paper", name
-        with pytest.raises(SonoCutError, match=name):
-            segment(scan.image, scan.box, method=method, **{name: setting.high + 1})
+SMALL = phantoms.nodule()
+FINDS_NOTHING = {
+    "filter_size": 1,
+    "sigma_space": 0.1,
+    "sigma_range": 0.1,
+    "compactness": 200,
+    "superpixel_area": 20000,
+    "regions": 200,
+    "tumours": 10,
+    "area_low": 1,
+    "ellipse_low": 1,
+    "sigma_grey": 2,
+    "ncut_limit": 0.001,
+}
+"""The ends of ranges at which no region of the phantom passes the paper's own tests."""
+EVERY_SETTING = [
+    (organ, method, name) for organ in SEGMENTERS for method in ("ncut", "paper") for name in declared(organ, method)
+]
+
+
+@pytest.mark.parametrize(("organ", "method", "name"), EVERY_SETTING)
+def test_each_setting_works_at_both_ends_of_its_range_and_is_refused_beyond(organ, method, name):
+    segment = SEGMENTERS[organ]
+    setting = declared(organ, method)[name]
+    options = known(segment, method, SMALL.mask.sum())
+    for value in setting.choices or (setting.low, setting.high):
+        if method == "paper" and FINDS_NOTHING.get(name) == value:
+            with pytest.raises(NoOutlineError):
+                segment(SMALL.image, SMALL.box, **options, **{name: value})
+            continue
+        result = segment(SMALL.image, SMALL.box, **options, **{name: value})
+        assert result.settings[name] == value
+        assert (result.mask & SMALL.mask).any()
+    for value in ["neither"] if setting.choices else (setting.low - 1, setting.high + 1):
+        with pytest.raises(SonoCutError, match=f"The setting {name} must be"):
+            segment(SMALL.image, SMALL.box, **options, **{name: value})
 
 
 @BOTH
@@ -138,9 +162,16 @@ def test_a_volume_with_uneven_voxels(segment, method):
     spacing = (1.0, 0.4, 0.5)
     truth = ellipsoid((50, 130, 110), (25, 64, 55), (13, 14, 16), spacing)
     image = phantoms.b_mode(truth * -12.0, np.random.default_rng(0), psf=(0.6, 0.9, 1.0))
-    result = segment(image, bounds(truth, 6), spacing=spacing, **known(segment, method, np.pi * 14 * 16))
+    result = segment(image, Box.around(truth).widened(6), spacing=spacing, **known(segment, method, np.pi * 14 * 16))
     assert compare(result.mask, truth).iou > 0.83
     assert ndimage.label(result.mask)[1] == ndimage.label(~result.mask)[1] == 1
+
+
+@pytest.mark.parametrize("method", ["learned", "ncut"])
+def test_a_tight_box_in_a_volume(method):
+    truth = ellipsoid((50, 70, 70), (25, 35, 35), (15, 20, 24))
+    image = phantoms.b_mode(truth * -9.0, np.random.default_rng(0), psf=(1.0, 0.9, 1.2))
+    assert compare(segment_nodule(image, Box.around(truth), tight=True, method=method).mask, truth).iou > 0.88
 
 
 def test_points_are_obeyed_in_a_volume_and_long_work_can_be_cancelled():
@@ -159,3 +190,10 @@ def test_points_are_obeyed_in_a_volume_and_long_work_can_be_cancelled():
         segment_fibroid(scan.image, scan.box, progress=stop)
     assert shares == sorted(shares)
     assert shares[-1] < 0.6
+
+
+def test_the_examples_of_the_outlines_page_run():
+    names = {}
+    exec(examples("outlines.md", "python"), names)
+    for name in ("from_calipers", "from_tight_box", "from_any_box", "mended"):
+        assert compare(names[name].mask, names["scan"].mask).iou > 0.9

@@ -196,5 +196,5 @@ def correct(task: Task, outline: np.ndarray) -> Result:
     else:
         doubt = proposal.doubt_about(mask)
     if mask.ndim == 2:
-        doubt = doubt or area_mismatch(np.count_nonzero(mask), task.areas)
+        doubt = doubt or area_mismatch(int(np.count_nonzero(mask)), task.areas)
     return Result(mask, box, task.method, task.settings, doubt)
