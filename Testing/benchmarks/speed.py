@@ -224,6 +224,12 @@ def _exam(folder):
 
     yield Row("Opening and exporting an exam of 20 lesions", open_and_export(20), "one of 2", open_and_export(2), 10)
 
+    def by_command(count):
+        words = ("exam", folder / f"exam-{count}", "-o", folder / f"by-command-{count}")
+        return min(_command_milliseconds(ROOT, *words) for _ in range(_ROUNDS))
+
+    yield Row("The same with `sonocut exam`, whole process", by_command(20), "one of 2", by_command(2), 10)
+
 
 def targets(options):
     release = options.release and options.release.resolve()
