@@ -5,6 +5,8 @@ one up, and a mask that was drawn there has that program's. Here the mask itself
 """
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,24 +25,6 @@ _REFERENCE_GEOMETRY = re.compile(r"Reference image geometry\|([-+.;\deE]+)\|")
 _MATRIX_ENTRIES = 16
 
 
-def _overhang(mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], to_lps: np.ndarray, scan: Scan) -> np.ndarray:
-    """How far the mask's grid passes each edge of a frame, in voxels of the coarser grid. Negative if it ends short."""
-    mapping = index_map(mask_to_lps, to_lps)
-    corners = corners_on(mapping, Box.whole(mask_shape))[:, 1:] + 0.5
-    voxel = np.abs(mapping[1:3, :3]).max(axis=1).clip(min=1)
-    return np.array([-corners.min(axis=0), corners.max(axis=0) - scan.shape[1:]]) / voxel
-
-
-def _covers_frame(mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], to_lps: np.ndarray, scan: Scan) -> bool:
-    return bool((np.abs(_overhang(mask_to_lps, mask_shape, to_lps, scan)) <= _FIELD_TOLERANCE).all())
-
-
-def _lies_within(mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], to_lps: np.ndarray, scan: Scan) -> bool:
-    slices = corners_on(index_map(mask_to_lps, to_lps), Box.whole(mask_shape))[:, 0]
-    crosses_a_slice = slices.max() > 0 and slices.min() < scan.shape[0] - 1
-    return bool(crosses_a_slice and (_overhang(mask_to_lps, mask_shape, to_lps, scan) <= _FIELD_TOLERANCE).all())
-
-
 def _world_steps(to_lps: np.ndarray) -> np.ndarray:
     """The spacing along X, Y and Z of a grid that is aligned with them."""
     return np.asarray(np.linalg.norm(to_lps[:3, :3], axis=1))
@@ -48,6 +32,38 @@ def _world_steps(to_lps: np.ndarray) -> np.ndarray:
 
 def _rescaled(to_lps: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return np.asarray(np.diag([*(steps / _world_steps(to_lps)), 1]) @ to_lps)
+
+
+@dataclass(frozen=True, eq=False)
+class _MaskGrid:
+    """A mask's grid, to be tried on placements of a scan."""
+
+    to_lps: np.ndarray
+    shape: tuple[int, ...]
+    scan: Scan
+
+    def _overhang(self, placement: np.ndarray) -> np.ndarray:
+        """How far it passes the scan's two ends on each axis, in voxels of the coarser grid. It may be negative."""
+        mapping = index_map(self.to_lps, placement)
+        corners = corners_on(mapping, Box.whole(self.shape)) + 0.5
+        voxel = np.abs(mapping[:3, :3]).max(axis=1).clip(min=1)
+        return np.array([-corners.min(axis=0), corners.max(axis=0) - self.scan.shape]) / voxel
+
+    def covers_scan(self, placement: np.ndarray) -> bool:
+        """Whether it ends where the scan does."""
+        return bool((np.abs(self._overhang(placement)) <= _FIELD_TOLERANCE).all())
+
+    def covers_frame(self, placement: np.ndarray) -> bool:
+        """Whether it ends where the scan's rows and columns do."""
+        return bool((np.abs(self._overhang(placement)[:, 1:]) <= _FIELD_TOLERANCE).all())
+
+    def lies_within(self, placement: np.ndarray) -> bool:
+        """Whether it passes none of the scan's ends."""
+        return bool((self._overhang(placement) <= _FIELD_TOLERANCE).all())
+
+    def has_steps_of(self, placement: np.ndarray, axes: int) -> bool:
+        """Whether it has the same spacing along X and Y, or along Z too."""
+        return same_spacing(_world_steps(placement)[:axes], _world_steps(self.to_lps)[:axes])
 
 
 def _slicers_reference(raster: Raster, scan: Scan) -> np.ndarray | None:
@@ -61,63 +77,54 @@ def _slicers_reference(raster: Raster, scan: Scan) -> np.ndarray | None:
         first, last = values[_MATRIX_ENTRIES:].reshape(3, 2).T
     except ValueError:
         return None
-    is_upright = np.array_equal(np.sign(scan.to_lps[:3, :3]), np.eye(3))
+    is_upright = np.array_equal(np.sign(scan.to_lps[:3]), np.eye(4)[:3])
     cols, rows, slices = last - first + 1
     is_this_image = (rows, cols) == scan.shape[1:] and slices in (1, scan.shape[0]) and not first.any()
     return np.asarray(LPS_TO_RAS @ to_ras) if is_upright and is_this_image else None
 
 
-def _true_steps(scan: Scan) -> list[np.ndarray]:
-    """The spacings along X, Y and Z that the file's own scales would give."""
+def _true_placements(scan: Scan) -> list[np.ndarray]:
+    """The scan at each spacing that its own file gives it."""
     scale = scan.scale
     step = scale.step or _world_steps(scan.to_lps)[2]
     in_plane = [region.spacing for region in scale.regions] or [scale.stated[-2:]]
-    return [np.array([*spacing[::-1], step]) for spacing in in_plane if spacing and min(spacing) > 0]
+    known = [spacing for spacing in in_plane if spacing and min(spacing) > 0 and not same_spacing(spacing, 1)]
+    return [_rescaled(scan.to_lps, np.array([*spacing[::-1], step])) for spacing in known]
 
 
-def _made_up_placement(raster: Raster, mask_to_lps: np.ndarray, mask_shape: tuple[int, ...], scan: Scan) -> np.ndarray:
-    """The placement that the mask's maker gave to a scan that has none."""
-    own_steps, mask_steps = _world_steps(scan.to_lps), _world_steps(mask_to_lps)
-    has_every_slice = scan.shape[0] > 1 and scan.shape[0] in mask_shape
-    as_the_mask = _rescaled(scan.to_lps, np.r_[mask_steps[:2], mask_steps[2] if has_every_slice else own_steps[2]])
-    if _covers_frame(mask_to_lps, mask_shape, as_the_mask, scan):
-        return as_the_mask
+def _fitting_placements(raster: Raster, grid: _MaskGrid) -> Iterator[np.ndarray]:
+    """The placements that the mask's maker may have given to a scan that has none, the likeliest first."""
+    scan = grid.scan
+    true_placements = _true_placements(scan)
+    usual = [scan.to_lps, *true_placements, _rescaled(scan.to_lps, np.ones(3))]
+    at_the_masks_spacing = _rescaled(scan.to_lps, _world_steps(grid.to_lps))
+    yield from filter(grid.covers_scan, usual)
+    yield from filter(grid.covers_frame, [at_the_masks_spacing])
     reference = _slicers_reference(raster, scan)
     if reference is not None:
-        return reference
-    if (
-        scan.to_patient is not None
-        and not raster.is_flat
-        and _lies_within(mask_to_lps, mask_shape, scan.to_patient, scan)
-    ):
-        return scan.to_patient
-
-    true_placements = [_rescaled(scan.to_lps, steps) for steps in _true_steps(scan)]
-    usual = [scan.to_lps, *true_placements, _rescaled(scan.to_lps, np.ones(3))]
-    for placement in usual:
-        if _covers_frame(mask_to_lps, mask_shape, placement, scan):
-            return placement
-    for placement in usual:
-        if same_spacing(_world_steps(placement)[:2], mask_steps[:2]):
-            return placement
-    is_true = any(same_spacing(steps[:2], own_steps[:2]) for steps in _true_steps(scan))
-    if (is_true and not same_spacing(own_steps[:2], 1)) or (mask_steps >= _FINEST_RESAMPLING * own_steps)[:2].all():
-        return scan.to_lps
-    raise SonoCutError(
-        f"The mask {raster.path} cannot be placed: it has a spacing of its own and covers only part of the image, "
-        "whose file gives no position. Save the mask on the image's whole grid."
-    )
+        yield reference
+    if scan.to_patient is not None and not raster.is_flat and grid.lies_within(scan.to_patient):
+        yield scan.to_patient
+    yield from (placement for placement in usual if grid.has_steps_of(placement, 3))
+    yield from filter(grid.covers_frame, usual)
+    if any(grid.has_steps_of(placement, 2) for placement in usual):
+        yield at_the_masks_spacing
+    # What is left is both cropped and resampled.
+    own_steps = _world_steps(scan.to_lps)[:2]
+    is_true = any(same_spacing(_world_steps(placement)[:2], own_steps) for placement in true_placements)
+    if is_true or (_world_steps(grid.to_lps)[:2] >= _FINEST_RESAMPLING * own_steps).all():
+        yield scan.to_lps
 
 
 def _in_the_scans_unit(raster: Raster, scan: Scan) -> np.ndarray:
     """Slicer ignores units, so a mask that names another may still be in the image's. Its pixel size tells."""
     factor = raster.unit_mm / scan.unit_mm
     converted = np.diag([factor, factor, factor, 1]) @ raster.to_lps
-    scan_step = np.linalg.norm(scan.to_lps[:3, 0])
-    return min(
-        (converted, raster.to_lps),
-        key=lambda to_lps: abs(float(np.log(np.linalg.norm(to_lps[:3, 0]) / scan_step))),
-    )
+
+    def mismatch(to_lps: np.ndarray) -> float:
+        return abs(float(np.log(np.linalg.norm(to_lps[:3, 0]) / np.linalg.norm(scan.to_lps[:3, 0]))))
+
+    return min(converted, raster.to_lps, key=mismatch)
 
 
 def _flattened(to_lps: np.ndarray, frame: int) -> np.ndarray:
@@ -137,14 +144,20 @@ def common_space(
     """
     if not raster.is_placed:
         return None
-    mask_to_lps = _in_the_scans_unit(raster, scan)
+    grid = _MaskGrid(_in_the_scans_unit(raster, scan), mask_shape, scan)
     to_lps = _flattened(scan.to_lps, frame or 0) if raster.is_flat else scan.to_lps
     # A program that saves a bare array writes the identity, which says nothing.
     is_bare = np.array_equal(raster.to_lps, np.eye(4)) and mask_shape in (scan.shape, (1, *scan.shape[1:]))
-    if is_bare and (np.linalg.matrix_rank(to_lps) < 4 or not _covers_frame(mask_to_lps, mask_shape, to_lps, scan)):
-        return None
+    if is_bare:
+        fits_anyway = np.linalg.matrix_rank(to_lps) == 4 and grid.covers_scan(to_lps)
+        return (grid.to_lps, to_lps) if fits_anyway else None
     is_placeholder = scan.kind is not Kind.VOLUME and np.array_equal(scan.to_lps, np.eye(4))
-    if is_placeholder or not scan.is_placed:
-        to_lps = _made_up_placement(raster, mask_to_lps, mask_shape, scan)
-        return mask_to_lps, _flattened(to_lps, 0) if raster.is_flat else to_lps
-    return mask_to_lps, to_lps
+    if scan.is_placed and not is_placeholder:
+        return grid.to_lps, to_lps
+    made_up = next(_fitting_placements(raster, grid), None)
+    if made_up is None:
+        raise SonoCutError(
+            f"The mask {raster.path} cannot be placed: it has a spacing of its own and covers only part of the image, "
+            "whose file gives no position. Save the mask on the image's whole grid."
+        )
+    return grid.to_lps, _flattened(made_up, 0) if raster.is_flat else made_up

@@ -161,7 +161,10 @@ def test_a_mask_on_dicom_may_come_from_any_way_of_loading_it(tmp_path, spacing):
     on_still = placed_image(DISC[None], placement(np.array(spacing)))
     assert np.array_equal(read_mask(saved(tmp_path / "a.nrrd", on_still[20:, 2:]), still), DISC)
     enhanced = read_scan(write_enhanced(tmp_path / "volume", noise(*SHAPE)))
-    assert np.array_equal(read_mask(saved(tmp_path / "a.nrrd", whole[20:, 2:, 1:]), enhanced), BALL)
+    breast = read_scan(write_dicom(tmp_path / "b", noise(*SHAPE), PixelSpacing=[0.3, 0.2], SpacingBetweenSlices=0.7))
+    finer = sitk.Expand(whole, (1, 1, 3), sitk.sitkNearestNeighbor)
+    for scan, mask in itertools.product((enhanced, breast), (whole, whole[20:, 2:, 1:], whole[:, :, 1:11], finer)):
+        assert np.array_equal(read_mask(saved(tmp_path / "a.nrrd", mask), scan), BALL)
 
 
 def test_a_mask_in_the_patient_lies_on_a_still_that_slicer_shows_at_the_origin(tmp_path):

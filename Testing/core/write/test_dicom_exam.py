@@ -14,7 +14,7 @@ import pytest
 import SimpleITK as sitk
 
 from sonocut import SonoCutError, read_scan
-from sonocut.kinds import Method, Organ, Plane
+from sonocut.kinds import Method, Organ, Plane, Role
 from sonocut.model.exam import Exam
 from sonocut.model.image import Image
 from sonocut.model.lesion import Lesion
@@ -26,6 +26,7 @@ from sonocut.write.dicom_exam import write_dicom_exam
 from sonocut.write.dicom_seg import write_dicom_seg
 from Testing.dicom_samples import VOXEL, changed, frame_groups, noise, write_enhanced, write_philips, write_series
 from Testing.exams import TR4
+from Testing.rasters import placed_image
 from Testing.samples import ellipsoid, write_dicom
 from Testing.shared import shared
 
@@ -147,6 +148,35 @@ def test_a_seg_of_a_real_file_refers_to_the_right_frame(tmp_path, name, frame, s
     )
     assert pointer.get("ReferencedFrameNumber") == (frame + 1 if frame else None)
     assert (seg.StudyInstanceUID, patient_of(tmp_path / "seg.dcm")) == (source.StudyInstanceUID, image.scan.patient)
+
+
+def test_slices_that_are_stored_from_the_far_end_keep_their_places_in_the_patient(tmp_path):
+    groups = [frame_groups(-0.7 * index, in_patient=True) for index in range(7)]
+    image = Image("", read_scan(write_enhanced(tmp_path / "a", PIXELS, groups)))
+    stack = BALL & (np.arange(7) < 3)[:, None, None]
+    write_dicom_seg(tmp_path / "seg.dcm", image, [lesion_on(image, stack)])
+    (mask,), loaded = by_dcmqi(tmp_path / "seg.dcm")
+    assert np.array_equal(mask, stack[::-1])
+    assert loaded.GetOrigin() == pytest.approx((10, 20, 30 - 6 * 0.7))
+    assert np.array_equal(read_segments(tmp_path / "seg.dcm", image.scan)[0].mask, stack)
+
+
+def test_another_programs_seg_is_placed_by_its_geometry(tmp_path):
+    scan = read_scan(series(tmp_path / "series"))
+    mirrored = sitk.DICOMOrient(placed_image(BALL, scan.to_lps), "RAS")
+    sitk.WriteImage(sitk.Cast(mirrored, sitk.sitkInt16), tmp_path / "mask.nrrd")
+    code = {"CodeValue": "44567001", "CodingSchemeDesignator": "SCT", "CodeMeaning": "Trachea"}
+    segment = {"labelID": 1, "SegmentLabel": "Airway", "SegmentAlgorithmType": "MANUAL"}
+    segment |= {"SegmentedPropertyCategoryCodeSequence": code, "SegmentedPropertyTypeCodeSequence": code}
+    described = {"SeriesNumber": "2", "InstanceNumber": "1", "segmentAttributes": [[segment]]}
+    (tmp_path / "meta.json").write_text(json.dumps(described))
+    files = {"inputImageList": "mask.nrrd", "inputDICOMDirectory": "series", "inputMetadata": "meta.json"}
+    words = [word for name, file in files.items() for word in (f"--{name}", tmp_path / file)]
+    done = tool("itkimage2segimage", *words, "--outputDICOM", tmp_path / "seg.dcm")
+    assert done.returncode == 0, done.stderr
+    (read,) = read_segments(tmp_path / "seg.dcm", scan)
+    assert (read.name, read.role) == ("Airway", Role.TRACHEA)
+    assert np.array_equal(read.mask, BALL)
 
 
 @pytest.fixture
