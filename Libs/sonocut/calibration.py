@@ -14,6 +14,7 @@ from sonocut.errors import SonoCutError
 
 PICTURE = "a picture file holds at most a print resolution, not the scanner's scale"
 NO_STEP = "nothing says how far apart its slices are"
+REGION_MISFIT = "its ultrasound region does not fit the frame, which was resized or cropped after the scan"
 SHEARED = "its grid is sheared"
 SAME_SPACING = 1e-4
 """Two spacings that differ by less than this share are the same number, rounded differently."""
@@ -215,9 +216,7 @@ class Scale:
 
     def _of_regions(self, box: Box) -> Calibration:
         if not self.regions_fit:
-            return Calibration(
-                None, "its ultrasound region does not fit the frame, which was resized or cropped after the scan"
-            )
+            return Calibration(None, REGION_MISFIT)
         touched = [region for region in self.regions if _share_inside(box, region) > _GRAZED_SHARE]
         if not touched or _covered_share(box, touched) < _MIN_COVERED_SHARE:
             return Calibration(None, "the box lies outside the frame's calibrated ultrasound regions")

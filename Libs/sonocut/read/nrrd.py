@@ -14,8 +14,7 @@ from sonocut.read.nrrd_data import Header, read_header, read_values
 from sonocut.read.problems import damaged
 from sonocut.read.raster import MAX_CHANNELS, NO_SPACING, Axes, Raster, mm_in_unit
 
-_DOMAIN_KINDS = ("domain", "space", "", "???", "none")
-_LIST_KINDS = ("list", "time")
+_DOMAIN_KINDS = ("domain", "space", "list", "", "???", "none")
 _OTHER_COLOUR_SPACES = ("hsv-color", "xyz-color")
 _TIME_UNITS = ("s", "ms", "us", "sec", "msec", "second", "seconds", "millisecond", "milliseconds", "frame", "frames")
 _TIME_LABELS = ("t", "time", "frame")
@@ -76,7 +75,9 @@ def _axes(header: Header) -> list[_Axis]:
 def _is_time(axis: _Axis) -> bool:
     steps_in_time_only = axis.direction is not None and len(axis.direction) > 3 and not axis.direction[:3].any()
     is_named_so = axis.unit.lower() in _TIME_UNITS or axis.label.lower() in _TIME_LABELS
-    return axis.kind in _LIST_KINDS or is_named_so or steps_in_time_only
+    # PLUS calls a reconstructed volume's slices a list, but then gives them a measured step in space.
+    has_step = axis.direction is not None and np.linalg.norm(axis.direction[:3]) not in (0, 1)
+    return axis.kind == "time" or (axis.kind == "list" and not has_step) or is_named_so or steps_in_time_only
 
 
 def _meanings(header: Header, axes: list[_Axis]) -> list[_Meaning]:

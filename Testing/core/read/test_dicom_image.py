@@ -116,6 +116,13 @@ def test_enhanced_frames_in_one_place_or_in_a_fan_are_no_volume(tmp_path):
         own.PlaneOrientationVolumeSequence = item(ImageOrientationVolume=tilted)
     with pytest.raises(SonoCutError, match="not parallel"):
         read_scan(write_enhanced(tmp_path / "a", VOLUME, groups)).volume()
+    assert volume_calibration(read_scan(tmp_path / "a", slice_spacing=0.7)).spacing is None
+
+
+def test_a_trace_far_outside_the_frame_shows_that_it_was_shrunk(tmp_path):
+    path = write_dicom(tmp_path / "a", VOLUME[0], regions=[*WHOLE_FRAME, ((40, 0, 80, 100), 1, 1)])
+    changed(path, lambda data: data.SequenceOfUltrasoundRegions[1].update({"RegionSpatialFormat": 4}))
+    assert "does not fit" in read_scan(path).calibration((0, 0, 20, 20)).reason
 
 
 def test_frames_that_differ_in_scale_have_none(tmp_path):

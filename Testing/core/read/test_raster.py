@@ -70,6 +70,7 @@ def test_a_series_of_volumes_needs_a_time_point(tmp_path, name):
         (("spacings: 0.02 0.03 0.07", 'units: "cm" "cm" "cm"'), VOXEL),
         (("spacings: 200 0.3 0.0007", 'units: "microns" "mm" "m"'), VOXEL),
         ((SPACE, "space directions: (0.02,0,0) (0,0.03,0) (0,0,0.07)", 'space units: "cm" "cm" "cm"'), VOXEL),
+        ((SPACE, f"space directions: {STEPS}", "kinds: domain domain list"), VOXEL),
         (("spacings: 0.2 0.3 1",), (1, 0.3, 0.2)),
         (("spacings: 0.2 0.3 nan",), None),
         (("spacings: 0.2 0.3 0.7", 'units: "pixel" "pixel" "pixel"'), None),

@@ -21,6 +21,7 @@ from sonocut.read.scan import DicomSource, Kind, Scan
 
 _IMAGE_CLASS_WORDS = ("Image", "Volume")
 _SAME_PLACE_MM = 1e-3
+_NOT_PARALLEL = " The file says that they are not parallel, so reconstruct a Cartesian volume from them first."
 
 
 def _check_is_image(instance: Instance) -> None:
@@ -112,7 +113,7 @@ def _scan(path: Path, instances: Sequence[Instance], choice: Choice) -> Scan:
         is_sequence=stack.kind is Kind.CINE and is_loaded_as_sequence(stack),
         is_placed=stack.planes[0].is_in_patient and np.allclose(to_lps[:, used], stated[:, used], atol=_SAME_PLACE_MM),
         to_patient=stated if is_in_patient else None,
-        volume_advice=stack.volume_advice + private_advice,
+        volume_advice=private_advice if stack.are_parallel else _NOT_PARALLEL,
     )
 
 

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from pydicom import Dataset
 
-from sonocut.calibration import Region, Scale, is_sheared, same_spacing
+from sonocut.calibration import REGION_MISFIT, Region, Scale, is_sheared, same_spacing
 from sonocut.crop.box import Box
 from sonocut.read.dicom.header import functional_group, number_in, numbers_in
 from sonocut.read.dicom.planes import UPRIGHT, Plane, normal_of
@@ -18,6 +18,7 @@ _CENTIMETRES = 3
 _NOT_AN_IMAGE = (0x0D, 0x0E)
 """The data types of a grey bar and a colour bar."""
 _SIDES = ("MinY0", "MinX0", "MaxY1", "MaxX1")
+_FAR_OUTSIDE = 1.1
 _AT_THE_EDGE = 0.15
 """The probe's face lies within this share of a region's height from its top or bottom, or beyond."""
 _DOWN, _UP = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
@@ -42,6 +43,15 @@ def regions_of(header: Dataset) -> dict[Region, Dataset]:
     return {region: entry for region, entry in pairs if region is not None}
 
 
+def _has_region_far_outside(header: Dataset) -> bool:
+    """Whether a trace or a spectrum shows that the frame has shrunk, though its tissue region happens to fit."""
+    return any(
+        (number_in(entry, f"RegionLocation{side}") or 0) > _FAR_OUTSIDE * length
+        for entry in header.get("SequenceOfUltrasoundRegions") or []
+        for side, length in (("MaxY1", header.Rows), ("MaxX1", header.Columns))
+    )
+
+
 def _aspect(header: Dataset, regions: tuple[Region, ...], stated: tuple[float, ...]) -> float:
     pairs = [*(region.spacing for region in regions), numbers_in(header, "PixelAspectRatio", 2)]
     if stated and not same_spacing(stated, 1):
@@ -58,6 +68,8 @@ def frame_scale(plane: Plane, is_volume: bool = False) -> Scale:
     reason = "its DICOM header gives no pixel size"
     if header.get("SequenceOfUltrasoundRegions") and not regions and not is_volume:
         stated, reason = (), "none of its ultrasound regions is a tissue image with a scale"
+    if _has_region_far_outside(header):
+        regions, stated, reason = (), (), REGION_MISFIT
     sweep = breast_sweep(header)
     return Scale(
         (header.Rows, header.Columns),
@@ -85,7 +97,7 @@ def scale_of(stack: Stack) -> Scale:
     if sweep is not None and sweep.track_radius_mm:
         return scale.with_step(0.0, "its slices lie along a curve")
     if stack.step is None:
-        return scale.with_step(0.0, stack.step_reason)
+        return dataclasses.replace(scale.with_step(0.0, stack.step_reason), is_volume_sheared=not stack.are_parallel)
     steps = np.c_[first.orientation.reshape(2, 3).T, stack.step]
     return dataclasses.replace(scale.with_step(float(np.linalg.norm(stack.step))), is_volume_sheared=is_sheared(steps))
 

@@ -17,7 +17,6 @@ _SAME_PLACE_MM = 1e-3
 _SAME_DIRECTION = 1e-3
 _EVEN_SHARE = 0.1
 """Slices are evenly spaced if none is further than this share of a step from its place. Positions are rounded."""
-_NOT_PARALLEL = " Its frames are not parallel: reconstruct a Cartesian volume from them first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Stack:
     step: np.ndarray | None = None
     """From one slice to the next, in mm, if they are evenly spaced."""
     step_reason: str = NO_STEP
-    volume_advice: str = ""
+    are_parallel: bool = True
 
 
 def _of_data_type(path: Path, planes: list[Plane], choice: Choice) -> list[Plane]:
@@ -90,18 +89,18 @@ def _as_volume(planes: list[Plane]) -> Stack:
     return Stack(Kind.VOLUME, planes, step)
 
 
-def _without_depth(planes: list[Plane], advice: str = "") -> Stack:
+def _without_depth(planes: list[Plane], are_parallel: bool = True) -> Stack:
     """Frames of one file are time. Separate stills may be anything, unless they state a spacing and none is missing."""
     headers = [plane.instance.header for plane in planes]
     if len(planes) == 1:
         return Stack(Kind.FRAME, planes)
     if frame_count(headers[0]) > 1 or len({plane.time for plane in planes}) == len(planes):
-        return Stack(Kind.CINE, sorted(planes, key=lambda plane: plane.time), volume_advice=advice)
+        return Stack(Kind.CINE, sorted(planes, key=lambda plane: plane.time), are_parallel=are_parallel)
     steps = {abs(stated_step(header)) for header in headers}
     numbers = [number_in(header, "InstanceNumber") or 0 for header in headers]
-    if len(steps) == 1 and 0 not in steps and (np.diff(numbers) == 1).all() and not advice:
+    if len(steps) == 1 and 0 not in steps and (np.diff(numbers) == 1).all() and are_parallel:
         return Stack(Kind.VOLUME, planes, steps.pop() * planes[0].normal)
-    return Stack(Kind.PAGES, planes)
+    return Stack(Kind.PAGES, planes, are_parallel=are_parallel)
 
 
 def stack_of(path: Path, planes: list[Plane], choice: Choice) -> Stack:
@@ -112,7 +111,7 @@ def stack_of(path: Path, planes: list[Plane], choice: Choice) -> Stack:
     places = _places(_depths(planes)) if are_parallel and has_positions else np.zeros(1, int)
     if not places.any():
         choice.time_point(path, 1)
-        return _without_depth(planes, "" if are_parallel else _NOT_PARALLEL)
+        return _without_depth(planes, are_parallel)
     volumes = _volumes(path, planes, places)
     if all(len(volume) == 1 for volume in volumes):  # a probe that moves, and sometimes rests
         return _without_depth(planes)
