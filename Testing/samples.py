@@ -1,5 +1,7 @@
 """Inputs that several tests and benchmarks make."""
 
+import contextlib
+
 import numpy as np
 import pydicom
 from pydicom import uid
@@ -57,6 +59,19 @@ def write_dicom(path, pixels, photometric="MONOCHROME2", regions=(), syntax=None
         data.compress(syntax)
     data.save_as(path, enforce_file_format=True)
     return path
+
+
+@contextlib.contextmanager
+def disk_full_at(length):
+    """No file can grow beyond this many bytes."""
+    import resource  # Windows has none, and other tests that use this file run there
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (length, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def typed(box):

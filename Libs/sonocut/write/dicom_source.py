@@ -1,6 +1,7 @@
 """The DICOM image that a segmentation or a report refers to, and what they take over from it."""
 
 import contextlib
+import io
 import re
 import warnings
 from collections.abc import Iterator
@@ -135,5 +136,7 @@ def building(what: str) -> Iterator[None]:
 def save(dataset: Dataset, path: Path) -> None:
     """Write a file whose text may be in any script."""
     dataset.SpecificCharacterSet = UTF_8
-    with warnings.catch_warnings(action="ignore"):
-        dataset.save_as(path, enforce_file_format=True)
+    content = io.BytesIO()  # pydicom would bury a full disk's error in a traceback
+    with building("file"):
+        dataset.save_as(content, enforce_file_format=True)
+    path.write_bytes(content.getbuffer())

@@ -22,12 +22,13 @@ from sonocut.model.view import Outline, View
 from sonocut.read.dicom.header import patient_of
 from sonocut.read.masks import read_segments
 from sonocut.workflow.assessing import assess_exam
+from sonocut.write.atomic import together
 from sonocut.write.dicom_exam import write_dicom_exam
 from sonocut.write.dicom_seg import write_dicom_seg
 from Testing.dicom_samples import VOXEL, changed, frame_groups, noise, write_enhanced, write_philips, write_series
 from Testing.exams import TR4
 from Testing.rasters import placed_image
-from Testing.samples import ellipsoid, write_dicom
+from Testing.samples import disk_full_at, ellipsoid, write_dicom
 from Testing.shared import shared
 
 SHAPE = (7, 61, 83)
@@ -263,3 +264,14 @@ def test_a_seg_is_no_mask_for_another_image_or_patient(tmp_path, two_planes):
         read_segments(tmp_path / "seg.dcm", other.scan)
     with pytest.raises(SonoCutError, match="another patient"):
         read_segments(tmp_path / "seg.dcm", read_scan(write_dicom(tmp_path / "b", PIXELS[0])))
+
+
+def test_a_full_disk_is_an_error_in_one_line(tmp_path, two_planes):
+    def write():
+        with together() as scratch:
+            write_dicom_exam(findings, lambda name: scratch(tmp_path / "out" / name))
+
+    findings = assess_exam(Exam((two_planes,)))
+    with disk_full_at(1000), pytest.raises(SonoCutError, match=r"cannot be written: File too large\.$"):
+        write()
+    assert not list((tmp_path / "out").iterdir())

@@ -1,7 +1,5 @@
 """A .seg.nrrd holds every segment, and lies on its source."""
 
-import resource
-
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -16,7 +14,7 @@ from sonocut.write.atomic import together
 from sonocut.write.seg_nrrd import write_seg_nrrd
 from Testing.dicom_samples import VOXEL, noise
 from Testing.rasters import placement
-from Testing.samples import ellipsoid, write_dicom
+from Testing.samples import disk_full_at, ellipsoid, write_dicom
 
 SHAPE = (6, 40, 50)
 DISC = ellipsoid(SHAPE[1:], (15, 30), (8, 11))
@@ -81,11 +79,7 @@ def test_a_full_disk_is_an_error_and_leaves_the_earlier_file(tmp_path, missing):
 
     path = tmp_path / "a.seg.nrrd"
     write()
-    earlier, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(earlier) - missing, limits[1]))
-    try:
-        with pytest.raises(SonoCutError, match="cannot be written"):
-            write()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    earlier = path.read_bytes()
+    with disk_full_at(len(earlier) - missing), pytest.raises(SonoCutError, match="cannot be written"):
+        write()
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]

@@ -111,13 +111,15 @@ def _by_itk(path: Path, contents: list[bytes], stream: streams.Stream, data: Dat
     bare.BitsAllocated, bare.BitsStored, bare.HighBit = 8 * math.ceil(stream.bits / 8), stream.bits, stream.bits - 1
     bare.PixelRepresentation = int(stream.is_signed or data.get("PixelRepresentation") == 1)
     bare.add_new("PixelData", "OB", encaps.encapsulate(contents))
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "frames.dcm")
-        bare.save_as(copy, enforce_file_format=True)
-        try:
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "frames.dcm")
+            bare.save_as(copy, enforce_file_format=True)
             frames = itk.decode(itk.open_header(copy, "GDCMImageIO"))[0]
-        except SonoCutError:
-            raise damaged(path, "its compressed frames cannot be decoded.") from None
+    except OSError:
+        raise SonoCutError(f"The file {path} cannot be decoded, for lack of room in the temporary folder.") from None
+    except SonoCutError:
+        raise damaged(path, "its compressed frames cannot be decoded.") from None
     if stream.samples == 1:
         return _Samples(frames[..., 0])
     return _Samples(colour.in_right_layout(frames, is_by_plane=False), stream.is_luma_chroma)
