@@ -7,8 +7,11 @@ from sonocut.crop.grey import to_grey
 
 _COLOUR_SHARE = 0.12
 """A pixel is coloured if a channel is this share of the brightest value away from the image's own tint."""
+_GREY_SHARE, _COLOUR_ON_GREY_SHARE = 0.01, 0.05
+"""Where tissue is as grey as the first, a fainter colour counts. Compression leaves little of a thin line's."""
+_MOSTLY = 0.6
 _TINT_BINS = 16
-_MAX_TINT = 0.5
+_MAX_TINT = 0.25
 """A tint map, such as sepia, is paler than this share of the brightest value. Doppler colour is not."""
 _STROKE_WIDTH = 5
 """A square of this side fits in no stroke of a caliper or a letter."""
@@ -31,11 +34,11 @@ def _coloured(pixels: np.ndarray, grey: np.ndarray, white: float) -> np.ndarray:
     """The pixels whose colour is not the one that tissue of their brightness has."""
     chroma = np.nan_to_num(pixels[..., :3] - grey[..., None]) / white
     strength = np.abs(chroma).max(axis=-1)
-    is_coloured = strength > _COLOUR_SHARE / 2
-    if np.mean(is_coloured) < 1 / 2:  # most of the tissue is grey, so it has no tint
-        return np.asarray(strength > _COLOUR_SHARE)
+    is_bright = grey >= grey.mean()  # a tint shows most in bright tissue
+    if np.mean(strength[is_bright] < _GREY_SHARE) > _MOSTLY:
+        return np.asarray(strength > _COLOUR_ON_GREY_SHARE)
     bins = (grey / white * (_TINT_BINS - 1)).round().astype(int).clip(0, _TINT_BINS - 1)
-    is_pale = strength < _MAX_TINT / 2
+    is_pale = strength < _MAX_TINT
     tints = np.zeros((_TINT_BINS, 3), np.float32)
     for level in np.unique(bins[is_pale]):
         tints[level] = np.median(chroma[is_pale & (bins == level)], axis=0)

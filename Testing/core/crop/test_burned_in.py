@@ -43,7 +43,7 @@ def test_calipers_on_a_grey_frame_are_left_out_too():
     assert brightness(drawn(GREY, "white")[..., 0]) == pytest.approx(brightness(SCAN.image), rel=0.03)
 
 
-@pytest.mark.parametrize("tint", [GREY, SEPIA])
+@pytest.mark.parametrize("tint", [GREY, SEPIA, (0.92, 0.95, 1)])
 def test_tissue_is_no_drawing(tint):
     assert burned_in(drawn(tint, ""), 2).mean() < 0.002
 
