@@ -35,8 +35,8 @@ def _opened(path: Path, content: bytes | None) -> Iterator[Any]:
         import av
     except ImportError:
         raise SonoCutError(
-            f"The file {path} is a video clip. The sonocut command reads clips once you have run: "
-            'pip install "sonocut[video]". For Slicer, export the clip from the scanner as multi-frame JPEG or '
+            f"The file {path} is a video clip. The sonocut command reads clips with its video extra: in your clone of "
+            'SonoCut, run pip install ".[video]". For Slicer, export the clip from the scanner as multi-frame JPEG or '
             "uncompressed DICOM, or save its frames as numbered pictures."
         ) from None
     try:

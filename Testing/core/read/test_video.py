@@ -73,5 +73,5 @@ def test_video_in_dicom_keeps_the_headers_scale_and_both_need_the_extra(tmp_path
     assert frame_spacing(read_scan(path)) == (0.2, 0.3)
     monkeypatch.setitem(sys.modules, "av", None)
     for file in (clip, path):
-        with pytest.raises(SonoCutError, match=r"video clip.*sonocut\[video\].*For Slicer"):
+        with pytest.raises(SonoCutError, match=r"video clip.*pip install .\.\[video\].*For Slicer"):
             read_scan(file)
