@@ -33,7 +33,7 @@ def table(*lines):
 def two_planes(spacing=0.13, name="Right 1"):
     return table(
         HEADER,
-        f"{name},across.png,{NECK_BOX},{spacing},transverse,Right lobe,Solid,very-hypoechoic,smooth,none",
+        f"{name},across.png,{NECK_BOX},{spacing},transverse,Right lobe,Solid,very-hypoechoic,smooth,punctate",
         f"{name.upper()},along.png,{ALONG_BOX},{spacing},Long,,,,,NA",
     )
 
