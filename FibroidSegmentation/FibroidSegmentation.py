@@ -25,7 +25,8 @@ class FibroidSegmentation(ScriptedLoadableModule):
         ScriptedLoadableModule.__init__(self, parent)
         samples = {
             "FibroidPhantom": "fibroid",
-            "HifuGuidancePhantom": "hifu_frame",
+            "HifuGuidancePhantom": "pelvis",
+            "TreatedFibroidPhantom": "treated_fibroid",
             "ThreeFibroidPhantom": "three_tumours",
         }
         helpText = _("Mark a uterine fibroid in ultrasound to outline it, measure it and plan HIFU.")

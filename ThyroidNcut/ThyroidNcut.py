@@ -26,7 +26,7 @@ from sonocut_slicer.selftest import SelfTest
 class ThyroidNcut(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         ScriptedLoadableModule.__init__(self, parent)
-        samples = {"NeckPhantom": "neck", "NodulePhantom": "nodule"}
+        samples = {"NeckPhantom": "neck", "NodulePhantom": "nodule", "GrownNodulePhantom": "grown_nodule"}
         helpText = _("Mark a thyroid nodule in ultrasound to outline it, measure it and plan a needle biopsy.")
         describeModule(self, _("Thyroid Ncut"), helpText, "Zhao et al. 2013, doi:10.1186/2047-2501-1-5", samples)
 

@@ -4,6 +4,7 @@ from sonocut.phantoms.organs import THREE_TUMOUR_KINDS, fibroid, neck, nodule, t
 from sonocut.phantoms.shapes import MARGINS, Phantom, box_round
 from sonocut.phantoms.solids import Solid, solid, stack
 from sonocut.phantoms.speckle import b_mode
+from sonocut.phantoms.tutorials import grown_nodule, pelvis, treated_fibroid
 from sonocut.phantoms.varied import hifu_frame, varied_lesion
 
 __all__ = [
@@ -14,11 +15,14 @@ __all__ = [
     "b_mode",
     "box_round",
     "fibroid",
+    "grown_nodule",
     "hifu_frame",
     "neck",
     "nodule",
+    "pelvis",
     "solid",
     "stack",
     "three_tumours",
+    "treated_fibroid",
     "varied_lesion",
 ]
