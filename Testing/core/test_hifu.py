@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sonocut import SonoCutError, plan_hifu
+from sonocut import SonoCutError, phantoms, plan_hifu
 from sonocut.headline import Severity
 from Testing.samples import ellipsoid
 
@@ -122,6 +122,18 @@ def test_the_drawn_cone_runs_from_the_spot_to_the_skin_at_the_half_angle():
 def test_a_cone_that_is_wider_than_the_image_says_so():
     assert not planned(**CONE).leaves_image
     assert any("outside the image" in note for note in planned(aperture_mm=250, focal_length_mm=150).notes)
+
+
+def test_a_cone_that_is_wider_than_the_image_is_never_clear():
+    fibroid = phantoms.fibroid()
+    sacrum = np.zeros_like(fibroid.mask)
+    sacrum[-5:] = True
+    sizes = {"margin_mm": 4, "spot_mm": 5, "spot_spacing_mm": 5, "avoid": {"sacrum": sacrum}, "avoid_mm": 0}
+    narrow, wide = (
+        plan_hifu(fibroid.mask, fibroid.spacing, aperture_mm=aperture, focal_length_mm=150, **sizes)
+        for aperture in (60, 250)
+    )
+    assert (narrow.status, wide.status) == ("clear", "cone partly outside the image")
 
 
 def test_the_margin_is_true_in_the_plane_of_thick_slices():

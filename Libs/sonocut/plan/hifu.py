@@ -1,5 +1,6 @@
 """Planning HIFU: a treatment region in a fibroid, and the focal spots in it that the beam can reach."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -130,7 +131,7 @@ def plan_with_protocol(
     region_count = int(np.count_nonzero(site.region))
     treated_amount = coverage * region_count * float(steps.prod())
     tilt_limit = USUAL_MAX_TILT_DEG if protocol.max_tilt_deg is None else protocol.max_tilt_deg
-    return HifuPlan(
+    plan = HifuPlan(
         treatment=site.region,
         spots=places / steps,
         layers=layers + 1,
@@ -149,6 +150,9 @@ def plan_with_protocol(
         protocol=protocol,
         geometry=Geometry(tilted, site.radii, steps, site.top),
     )
+    if plan.status is PathStatus.CLEAR and plan.leaves_image:
+        return dataclasses.replace(plan, status=PathStatus.CONE_OUTSIDE_IMAGE)
+    return plan
 
 
 def _one_number(value: float | None, name: str) -> float | None:

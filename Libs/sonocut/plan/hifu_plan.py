@@ -147,6 +147,8 @@ class HifuPlan:
             return f"{self.status}: nothing to avoid is marked"
         if self.status is PathStatus.CONE_UNCHECKED:
             return f"{self.status}: only the straight column above each spot"
+        if self.blocked:
+            return f"{self.status} for the {counted(len(self.spots), 'spot')} kept"
         return str(self.status)
 
     @property

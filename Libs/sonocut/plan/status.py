@@ -21,6 +21,8 @@ class PathStatus(StrEnum):
     SKIN_NOT_MARKED = "skin not marked"
     CONE_UNCHECKED = "cone unchecked"
     """The transducer's size is not known, so only the straight column above each spot was checked."""
+    CONE_OUTSIDE_IMAGE = "cone partly outside the image"
+    """Nothing can be marked there, so nothing is known of it."""
 
     @property
     def severity(self) -> Severity:
