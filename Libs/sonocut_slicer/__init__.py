@@ -9,4 +9,5 @@ Each folder imports only those before it:
     display   what is drawn for a lesion, and the follower that keeps it current
     logic     the user's actions
     panel     the widgets
+    effect    the Segment Editor effect
 """

@@ -149,7 +149,7 @@ def test_the_scripting_example_runs():
 
 
 def test_the_folders_of_sonocut_slicer_import_only_those_before_them():
-    order = ["mrml", "store", "images", "scene", "display", "logic", "panel"]
+    order = ["mrml", "store", "images", "scene", "display", "logic", "panel", "effect"]
     for rank, folder in enumerate(order):
         for path in (ROOT / "Libs/sonocut_slicer" / folder).rglob("*.py"):
             modules = [
