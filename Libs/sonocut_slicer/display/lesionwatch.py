@@ -99,7 +99,7 @@ class LesionWatch(Watch):
         lesion = reading.lesionWith(self.lesion, [each.view for each in measured], earlier.lesion if earlier else None)
         self.findings = conclude_lesion(lesion, measured, earlier) if measured else None
         images = [watch.imageWatch for watch in watches if watch.imageWatch.image]
-        self.patient = max((image.model(0).scan.patient for image in images), default="")
+        self.patient = max((image.model(0).scan.patient for image in images), default=self.patient)
         filing.showRows(self.lesion, self._rows())
 
     def _rows(self) -> list[Row]:

@@ -114,6 +114,8 @@ class Tools:
         def finish(placed: Placed) -> None:
             image = self._jobs.selection.image()
             box = image.boxOf(placed.node)
+            if image.ndim == 3:  # two clicks give no depth, so the box cannot be tight yet
+                self._jobs.selection.parameters.tightBox = False
             self._outlineNew(lambda view: handles.showPrompt(view, PromptRecord(box), self._jobs.selection.image()))
 
         self.start(name, Part.BOX, _("Click two opposite corners round the lesion."), finish)
