@@ -30,6 +30,7 @@ class _Application(QtCore.QObject):
 
     startupCompleted = QtCore.Signal()
     applicationName = QtCore.Property(str, lambda _self: "Slicer")
+    defaultScenePath = QtCore.Property(str, lambda _self: str(Path.home()))
 
     def __init__(self, logic):
         super().__init__()

@@ -1,13 +1,12 @@
 """The exam as a whole: what heads its report, and its comparison with an earlier one."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-import qt
 from slicer.i18n import tr as _
 
 from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.panel import controls, text
+from sonocut_slicer.panel.dialogs import dialogs
 from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.store.owners import StoredLesion, StoredView
 
@@ -41,8 +40,8 @@ class ExamTab:
             self._goTo(view)
 
     def _openEarlier(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self.widget, _("Choose the earlier exam's folder")):
-            self._jobs.exams.openEarlier(Path(folder))
+        if folder := dialogs.askForFolder(self.widget, _("Choose the earlier exam's folder")):
+            self._jobs.exams.openEarlier(folder)
             self._showChosen()
 
     def _setPair(self, earlier: StoredLesion | None) -> None:

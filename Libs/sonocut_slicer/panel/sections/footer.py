@@ -4,7 +4,6 @@ import functools
 import itertools
 from pathlib import Path
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -13,16 +12,16 @@ from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.logic.segmentsearch import freeSegments
 from sonocut_slicer.panel import controls
+from sonocut_slicer.panel.dialogs import EXAM_FILE, dialogs
 from sonocut_slicer.panel.runner import Message
 from sonocut_slicer.panel.state import PanelState
 
-_EXAM_FILE = "exam.json"
 _MORE_WIDTH = 90
 
 
 def _folderFor(chosen: Path) -> Path:
     """The chosen folder if it is empty or holds an exam; otherwise a new one in it."""
-    if (chosen / _EXAM_FILE).exists() or not any(chosen.iterdir()):
+    if (chosen / EXAM_FILE).exists() or not any(chosen.iterdir()):
         return chosen
     candidates = (chosen / f"SonoCut exam {number}" for number in itertools.count(1))
     return next(folder for folder in candidates if not folder.exists())
@@ -43,10 +42,10 @@ class Footer:
         self.widget = controls.row(self._export, more)
 
     def _exportExam(self) -> Message:
-        chosen = qt.QFileDialog.getExistingDirectory(self.widget, _("Choose a folder for the exam"))
+        chosen = dialogs.askForFolder(self.widget, _("Choose a folder for the exam"))
         if not chosen:
             return Message()
-        export = self._jobs.exams.export(_folderFor(Path(chosen)))
+        export = self._jobs.exams.export(_folderFor(chosen))
         saved = _("Saved in {folder}.").format(folder=export.report.parent)
         inDatabase = _("The DICOM files are in the database too.") if self._jobs.exams.index(export) else ""
         return Message(" ".join(filter(None, (saved, inDatabase, *export.notes))), report=export.report)
@@ -56,8 +55,8 @@ class Footer:
         return _("The findings are on the clipboard.")
 
     def _openExam(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self.widget, _("Choose the exam's folder")):
-            self._jobs.exams.open(Path(folder))
+        if folder := dialogs.askForFolder(self.widget, _("Choose the exam's folder")):
+            self._jobs.exams.open(folder)
 
     def _entries(self) -> list[controls.MenuEntry]:
         entries = [

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from pathlib import Path
 
 import qt
 from slicer.i18n import tr as _
@@ -11,6 +10,7 @@ from sonocut.errors import SonoCutError
 from sonocut.plan.protocol import QUANTITIES, Protocol, read_protocol, write_protocol
 from sonocut_slicer.logic.lesions import Lesions
 from sonocut_slicer.panel import controls
+from sonocut_slicer.panel.dialogs import dialogs
 from sonocut_slicer.panel.state import PanelState
 
 _SUFFIX = ".json"
@@ -56,19 +56,17 @@ class ProtocolTab:
         self._lesions.describe(protocol=None if changed == Protocol() else changed)
 
     def _open(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(self.widget, _("Open a protocol"), "", _("Protocol (*.json)")):
+        if path := dialogs.askToOpen(self.widget, _("Open a protocol"), _("Protocol (*.json)")):
             self._lesions.describe(protocol=read_protocol(path))
 
     def _save(self) -> str:
         if not self._protocol.name:
             raise SonoCutError(_("Give the protocol a name first."))
-        typed = qt.QFileDialog.getSaveFileName(
-            self.widget, _("Save the protocol"), "protocol.json", _("Protocol (*.json)")
-        )
+        typed = dialogs.askToSave(self.widget, _("Save the protocol"), "protocol.json", _("Protocol (*.json)"))
         if not typed:
             return ""
-        path = Path(typed if typed.lower().endswith(_SUFFIX) else typed + _SUFFIX)
-        if str(path) != typed and path.exists():  # the dialog asked only about the name as typed
+        path = typed if typed.suffix.lower() == _SUFFIX else typed.with_name(typed.name + _SUFFIX)
+        if path != typed and path.exists():  # the dialog asked only about the name as typed
             raise SonoCutError(
                 _("The file {path} exists already. Choose it by its whole name to replace it.").format(path=path)
             )
