@@ -216,6 +216,12 @@ def test_the_biopsy_tab_plans_with_no_button(thyroid_user):
     assert "trachea not marked" in user.find("biopsyText").text
     user.draw((112, 208, 298, 332), "tracheaButton")
     assert user.logic.summary().biopsy.path.status == "clear"
+    user.draw((40, 100, 70, 150), "vesselButton")
+    user.press("entryButton")
+    user.click(4, 125)
+    assert "blocked by Vessel" in user.status
+    user.press("proposeButton")
+    assert "Path: clear" in user.status
     user.press("biopsyBox")
     assert len(points(user.parameters, "Needle")) == 0
 

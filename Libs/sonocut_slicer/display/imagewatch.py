@@ -7,6 +7,7 @@ from slicer import vtkMRMLNode, vtkMRMLSegmentationNode, vtkMRMLVolumeNode
 
 from sonocut.errors import SonoCutError
 from sonocut.model.image import Image
+from sonocut_slicer.display import lines
 from sonocut_slicer.display.handles import MarkBinding
 from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.images.base import SceneImage
@@ -76,6 +77,7 @@ class ImageWatch(Watch):
             self.image, self.problem = reading.imageOf(self.stored), ""
             self._followScrolling(self.image)
             self.syncMarks(self.image)
+            lines.drawSkinLine(self.image)
             self._followStructures(self.image)
             stamp = self._stampOf(self.image)
         except SonoCutError as error:

@@ -1,4 +1,4 @@
-"""Draws a view's diameters and its biopsy needle."""
+"""Draws a view's diameters and its biopsy needle, and an image's skin."""
 
 import numpy as np
 from slicer import vtkMRMLMarkupsNode
@@ -7,10 +7,12 @@ from sonocut import colours
 from sonocut.plan.biopsy_plan import BiopsyPlan, NeedlePath
 from sonocut.workflow.findings import ViewFindings
 from sonocut.write.text import with_unit
+from sonocut_slicer.display.handles import showPoints
 from sonocut_slicer.display.styles import markupOf, paint
 from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.mrml import markups
 from sonocut_slicer.store.owners import Part, StoredView
+from sonocut_slicer.store.records import asArray, asPoints
 
 DIAMETERS = (Part.DIAMETER_1, Part.DIAMETER_2, Part.DIAMETER_3)
 BIOPSY_PARTS = (Part.TARGET, Part.NEEDLE, Part.PROPOSED_NEEDLE)
@@ -75,6 +77,18 @@ def drawBiopsy(view: StoredView, image: SceneImage, plan: BiopsyPlan | None) -> 
     _draw(view, Part.TARGET, image, plan.target[None])
     _drawNeedle(view, Part.NEEDLE, image, plan, plan.path)
     _drawNeedle(view, Part.PROPOSED_NEEDLE, image, plan, plan.alternative)
+
+
+def drawSkinLine(image: SceneImage) -> None:
+    """On a frame, show from side to side the line that the skin's one or two points stand for."""
+    points = asArray(image.stored.record.skin, 2) if image.ndim == 2 else np.zeros((0, 2))
+    ends = np.zeros((0, 2))
+    if len(points):
+        down, across = points[-1] - points[0]
+        slope = down / across if across else 0.0
+        columns = np.array([0, image.shape[1] - 1])
+        ends = np.column_stack([points[0, 0] + slope * (columns - points[0, 1]), columns])
+    showPoints(image.stored, Part.SKIN_LINE, asPoints(ends), image)
 
 
 def withdrawLines(view: StoredView) -> None:

@@ -11,7 +11,9 @@ from sonocut_slicer.mrml.nodes import addNode
 from sonocut_slicer.store.owners import Owner, Part, markAsOurs
 
 _WHITE = Colour(255, 255, 255)
-_TEXT_SCALE = 2.6
+_TEXT_BACKING = 0.7
+"""The opacity of the black behind a label, without which speckle drowns it."""
+_TEXT_SCALE = 2.8
 """Like the sizes of glyphs and handles: a percentage of the screen, whatever the zoom."""
 _HANDLE_SCALE = 2.6
 _CORNERS_ONLY = (False, False, False, True)
@@ -30,7 +32,6 @@ class Style:
     """A line's thickness, as a share of the glyph's size."""
     isUsers: bool = False
     """The user places and drags it."""
-    label: str = ""
 
 
 STYLES = {
@@ -40,7 +41,8 @@ STYLES = {
     Part.INSIDE: Style(POINTS, "inside points", colours.INSIDE_POINT, "ThickCross2D", 2.6, isUsers=True),
     Part.OUTSIDE: Style(POINTS, "outside points", colours.OUTSIDE_POINT, "Square2D", 1.8, isUsers=True),
     Part.ENTRY: Style(POINTS, "needle entry", _WHITE, isUsers=True),
-    Part.SKIN: Style(POINTS, "Skin", colours.SKIN, "Diamond2D", 2.6, isUsers=True, label="skin"),
+    Part.SKIN: Style(POINTS, "Skin", colours.SKIN, "Sphere3D", 2.0, isUsers=True),
+    Part.SKIN_LINE: Style(LINE, "Skin line", colours.SKIN, glyphScale=0.4, lineShare=1.0),
     Part.SCALE_LINE: Style(LINE, "Scale line", _WHITE, "Cross2D", 3.0, 0.1, isUsers=True),
     Part.BEAM: Style(LINE, "Beam direction", colours.SKIN, glyphScale=1.4, isUsers=True),
     Part.DIAMETER_1: Style(LINE, "largest diameter", colours.DIAMETER, glyphScale=0.6, lineShare=1.0),
@@ -73,12 +75,15 @@ def applyStyle(node: vtkMRMLMarkupsNode, part: Part) -> None:
     """Make a markup look like one of its kind."""
     style, display = STYLES[part], node.GetDisplayNode()
     node.SetLocked(not style.isUsers)
-    node.SetControlPointLabelFormat(style.label)
+    node.SetControlPointLabelFormat("")
     display.SetGlyphTypeFromString(style.glyph)
     display.SetGlyphScale(style.glyphScale)
     display.SetLineThickness(style.lineShare)
     display.SetTextScale(_TEXT_SCALE)
-    display.SetPointLabelsVisibility(bool(style.label))
+    display.GetTextProperty().SetBackgroundColor(0, 0, 0)
+    display.GetTextProperty().SetBackgroundOpacity(_TEXT_BACKING)
+    display.GetTextProperty().ShadowOff()
+    display.SetPointLabelsVisibility(False)
     display.SetPropertiesLabelVisibility(False)
     display.SetActiveColor(*colours.DIAMETER.fractions)  # Slicer's own is green
     paint(node, style.colour)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from slicer.i18n import tr as _
 
 from sonocut import colours
-from sonocut.headline import Headline, Severity
+from sonocut.headline import Headline
 from sonocut.write.text import Row, with_unit
 
 
@@ -23,8 +23,8 @@ def chip(headline: Headline) -> str:
 
 
 def chips(headlines: Iterable[Headline]) -> str:
-    """Those that ask for something or say "clear", side by side."""
-    return " ".join(chip(headline) for headline in headlines if headline.severity is not Severity.PLAIN)
+    """Several, side by side."""
+    return " ".join(map(chip, headlines))
 
 
 def figures(rows: Iterable[Row], notes: Iterable[str] = ()) -> str:

@@ -66,7 +66,7 @@ def removeImage(image: StoredImage, edited: set[StoredView]) -> None:
         removeStructure(image, structure)
     if regions := image.part(Part.REGIONS):
         removeWithItems(regions)
-    for part in (Part.SKIN, Part.SCALE_LINE, Part.BEAM):
+    for part in (Part.SKIN, Part.SKIN_LINE, Part.SCALE_LINE, Part.BEAM):
         removeNode(image.part(part))
     removeNode(image.node)
     for node in filter(inScene, segmentations):  # what is left must not lie over the next image

@@ -30,6 +30,7 @@ class Part(enum.StrEnum):
 
     # Of an image
     SKIN = "Skin"
+    SKIN_LINE = "SkinLine"
     SCALE_LINE = "ScaleLine"
     BEAM = "Beam"
     STRUCTURES = "Structures"

@@ -32,6 +32,10 @@ class BiopsyTab:
         ]
         entryTip = _("Choose where the needle goes in. Without this, an entry is proposed.")
         self._entry = tools.button("entryButton", _("Entry"), entryTip, self._startEntry)
+        proposeTip = _("Drop your entry, and take the proposed one.")
+        self._propose = controls.button("proposeButton", _("Propose"), proposeTip, run, self._dropEntry)
+        for button in (skin, *structures, self._entry, self._propose):
+            button.setMinimumWidth(1)
         self._marked = StructuresMenu(jobs, run, roles)
         wantedTip = _("Untick to leave this nodule's plan out of the views and the report.")
         self._wanted = controls.checkBox(
@@ -39,7 +43,9 @@ class BiopsyTab:
         )
         self._figures = controls.paragraph("biopsyText")
         self.widget = controls.column(
-            controls.row(skin, *structures, self._entry), controls.row(self._wanted, self._marked.widget), self._figures
+            controls.row(skin, *structures, self._entry, self._propose),
+            controls.row(self._wanted, self._marked.widget),
+            self._figures,
         )
 
     def _setWanted(self, isWanted: bool) -> None:
@@ -50,6 +56,9 @@ class BiopsyTab:
             view.lesion.change(wantsBiopsy=isWanted)
             for each in () if isWanted else view.lesion.views():
                 each.change(entry=())
+
+    def _dropEntry(self) -> None:
+        self._jobs.lesions.describeView(entry=())
 
     def _startSkin(self, name: str) -> None:
         self._tools.startMark(name, Part.SKIN, _("Click on the skin."), lambda: self._setWanted(True))
@@ -65,6 +74,7 @@ class BiopsyTab:
         shown = state.shown
         self.widget.enabled = state.image is not None
         self._entry.enabled = self._wanted.enabled = state.view is not None
+        self._propose.enabled = state.view is not None and bool(state.view.view.record.entry)
         self._wanted.checked = bool(state.record and state.record.wantsBiopsy)
         self._marked.show(state)
         if shown and shown.biopsy:

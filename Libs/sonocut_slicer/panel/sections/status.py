@@ -7,6 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from sonocut.headline import Headline, Severity, by_severity
+from sonocut.plan.status import PathStatus
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.runner import Message
 from sonocut_slicer.panel.state import PanelState
@@ -34,12 +35,17 @@ def _nextStep(state: PanelState) -> str:
         return problem
     if state.shown.calibration.spacing is None:
         return _("Sizes are in pixels until you press Calibrate.")
+    path = state.shown.biopsy.path if state.shown.biopsy else None
+    if path is not None and path.status.severity is Severity.BLOCKED:
+        return _("Drag the entry elsewhere, or press Propose under Biopsy.")
+    if path is not None and path.status is PathStatus.TRACHEA_NOT_MARKED:
+        return _("Mark the trachea, and any vessel, under Biopsy.")
     findings = state.findings
     nearThresholds = findings.tirads.near_thresholds if findings and findings.tirads else ()
     if notes := (*nearThresholds, *state.shown.notes):
         return notes[0]
     if findings and findings.may_be_too_small:
-        return _("From one plane the size is possibly too small. Add a view of the other plane, or export.")
+        return _("Say which plane this is and add a view of the other, or export.")
     return _("Check the outline, and then export the exam.")
 
 
