@@ -205,3 +205,14 @@ def test_the_largest_frame_is_measured_unless_another_is_pinned(thyroid, choose)
     assert thyroid.findings().exam.lesions[0].views[0].frame == 1
     thyroid.jobs.lesions.describeView(measuredPosition=2)
     assert thyroid.findings().exam.lesions[0].views[0].frame == 2
+
+
+def test_a_deleted_outline_does_not_come_back_with_the_next_frame(thyroid, choose):
+    frames, _masks, box = cine(3)
+    volume, browser = scene.add_sequence(frames)
+    parameters = choose(thyroid, volume=volume, box=box)
+    thyroid.track()
+    slicer.mrmlScene.RemoveNode(parameters.outputSegmentation)
+    browser.SetSelectedItemNumber(1)
+    assert not slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+    assert not thyroid.jobs.exams.exam().lesions

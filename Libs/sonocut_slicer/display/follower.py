@@ -19,8 +19,9 @@ from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import folders, segments
 from sonocut_slicer.mrml.nodes import Observations, nodesOf, oneRender
+from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.scene import format1, removing
-from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView
+from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView, isOurs
 
 _MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
 _SURVEYED_CLASSES = (
@@ -44,6 +45,7 @@ class Follower:
         self.lesions: dict[StoredLesion, LesionWatch] = {}
         self.listeners: list[Callable[[], None]] = []
         """Called after each refresh."""
+        self._orphaned: Playback | None = None
         self._pauses = 0
         self._needsSurvey = True
         self._needsLook = True
@@ -53,6 +55,7 @@ class Follower:
         self._folderEvents = Observations(self._onFolderRemoved)
         scene = slicer.mrmlScene
         scene.AddObserver(vtkMRMLScene.NodeAddedEvent, self._onNodeAdded, -1.0)
+        scene.AddObserver(vtkMRMLScene.NodeAboutToBeRemovedEvent, self._onRemoving)
         scene.AddObserver(vtkMRMLScene.NodeRemovedEvent, self._onNodeRemoved, -1.0)
         scene.AddObserver(vtkMRMLScene.StartCloseEvent, self._onClose)
         scene.AddObserver(vtkMRMLScene.EndBatchProcessEvent, self._onBatchEnded, -1.0)
@@ -187,7 +190,16 @@ class Follower:
             self.refresh()
 
     @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _onRemoving(self, _scene: vtkMRMLScene, _event: str, node: vtkMRMLNode) -> None:
+        """An outline that the user deletes goes from every frame. Slicer would bring it back with the next."""
+        if not self.isBusy and node.IsA("vtkMRMLSegmentationNode") and isOurs(node):
+            self._orphaned = Playback.of(node)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
     def _onNodeRemoved(self, _scene: vtkMRMLScene, _event: str, node: vtkMRMLNode) -> None:
+        if self._orphaned is not None and node.IsA("vtkMRMLSegmentationNode"):
+            orphaned, self._orphaned = self._orphaned, None
+            orphaned.remove()
         if self.context.isRefreshing or node.IsA("vtkMRMLDisplayNode") or node.IsA("vtkMRMLStorageNode"):
             return
         self._needsSurvey = True

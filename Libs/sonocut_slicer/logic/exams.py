@@ -74,9 +74,9 @@ class Exams:
         earlier = _examOf(members.earlier, earlierLesions) if earlierLesions else None
         return conclude_exam(_examOf(members.current, [each.lesion for each in current], earlier), current)
 
-    def exam(self) -> Exam:
+    def exam(self, reader: reading.ExamReader | None = None) -> Exam:
         """The exam, read afresh from the scene. A lesion without an outline is left out."""
-        members, reader = self.members(), reading.ExamReader()
+        members, reader = self.members(), reader or reading.ExamReader()
 
         def read(watches: tuple[LesionWatch, ...]) -> list[Lesion]:
             return [lesion for watch in watches if (lesion := reader.lesion(watch.lesion))]
@@ -117,20 +117,20 @@ class Exams:
         indexer.waitForImportFinished()
         return True
 
-    def _save(self, path: Path, findings: ExamFindings, write: Callable[[Path], object]) -> None:
-        check_outputs([path], [file for image in findings.exam.images for file in image.scan.files])
+    def _save(self, path: Path, exam: Exam, write: Callable[[Path], object]) -> None:
+        check_outputs([path], [file for image in exam.images for file in image.scan.files])
         with together() as scratch:
             write(scratch(path))
 
     def saveReport(self, path: Path) -> None:
         """Write the exam's report alone."""
         findings = self.findings()
-        self._save(path, findings, lambda file: file.write_text(report_html(findings), "utf-8"))
+        self._save(path, findings.exam, lambda file: file.write_text(report_html(findings), "utf-8"))
 
     def saveMeasurements(self, path: Path) -> None:
         """Write the table with a row for each lesion and view."""
         findings = self.findings()
-        self._save(path, findings, lambda file: exam_tables.write_measurements(file, findings))
+        self._save(path, findings.exam, lambda file: exam_tables.write_measurements(file, findings))
 
     def saveSpots(self, path: Path) -> None:
         """Write the focal spots of the plan in view."""
@@ -139,19 +139,19 @@ class Exams:
             raise SonoCutError("There is no current HIFU plan. Enter the device's protocol first.")
         lesion = reading.lesionWith(watch.view.lesion, [watch.shown.view])
         findings = conclude_exam(Exam((lesion,)), [conclude_lesion(lesion, [watch.shown])])
-        self._save(path, findings, lambda file: exam_tables.write_spots(file, findings, exam_tables.World.RAS))
+        self._save(path, findings.exam, lambda file: exam_tables.write_spots(file, findings, exam_tables.World.RAS))
 
     def saveDicomSeg(self, path: Path) -> None:
         """Write every outline on the chosen image as one DICOM SEG in the source's study."""
         from sonocut.write.dicom_seg import write_dicom_seg  # highdicom is slow to load
 
-        findings, name = self.findings(), self._selection.view().lesion.record.name
-        lesion = next((each for each in findings.exam.lesions if each.name == name), None)
-        imageName = self._selection.image().volume.GetName()
-        image = next((view.image for view in lesion.views if view.image.name == imageName), None) if lesion else None
-        if image is None or not image.scan.is_dicom:
+        reader = reading.ExamReader()
+        exam, view = self.exam(reader), reader.view(self._selection.view())
+        if view is None:
+            raise SonoCutError(reading.NO_OUTLINE)
+        if not view.image.scan.is_dicom:
             raise SonoCutError("A DICOM SEG needs a DICOM source to refer to. Load the image through the DICOM module.")
-        self._save(path, findings, lambda file: write_dicom_seg(file, image, findings.exam.lesions))
+        self._save(path, exam, lambda file: write_dicom_seg(file, view.image, exam.lesions))
 
     # Other exams
 

@@ -66,6 +66,11 @@ class Playback:
         sequence = self.browser.GetSequenceNode(proxy)
         return Playback(self.browser, sequence) if sequence else None
 
+    def remove(self) -> None:
+        """Take the sequence out of the browser and the scene."""
+        self.browser.RemoveSynchronizedSequenceNode(self.sequence.GetID())
+        removeNode(self.sequence)
+
     def adopt(self, segmentation: vtkMRMLSegmentationNode) -> None:
         """Give a segmentation node a sequence of its own, in which a frame without an outline shows none."""
         if self.alongside(segmentation) is None:
@@ -88,6 +93,5 @@ class Playback:
 def removeWithItems(proxy: vtkMRMLNode) -> None:
     """Take a node out of the scene, with the sequence that it shows."""
     if playback := Playback.of(proxy):
-        playback.browser.RemoveSynchronizedSequenceNode(playback.sequence.GetID())
-        removeNode(playback.sequence)
+        playback.remove()
     removeNode(proxy)

@@ -207,7 +207,8 @@ class ExamReader:
         self._images: dict[tuple[StoredImage, int], Image] = {}
         self._lesions: dict[StoredLesion, Lesion | None] = {}
 
-    def _view(self, view: StoredView) -> View | None:
+    def view(self, view: StoredView) -> View | None:
+        """A view at its measured position; None if it has no outline."""
         image = imageOf(view.image)
         position = measuredPosition(view, outlinePatches(view, image))
         if position is None:
@@ -220,7 +221,7 @@ class ExamReader:
     def lesion(self, lesion: StoredLesion) -> Lesion | None:
         """A lesion with each view at its measured position; None if it has no outline."""
         if lesion not in self._lesions:
-            views = [view for view in map(self._view, lesion.views()) if view]
+            views = [view for view in map(self.view, lesion.views()) if view]
             earlier = self.lesion(lesion.earlier) if lesion.earlier else None
             self._lesions[lesion] = lesionWith(lesion, views, earlier) if views else None
         return self._lesions[lesion]
