@@ -27,7 +27,15 @@ _CALIPER_NOISE_SHARES = {0.4 * CALIPER_NOISE: 0.12, CALIPER_NOISE: 0.76, 2 * CAL
 _SLACKS = (0.1, 1.0)
 _FALSE_MARKS_CHANCE = 0.15
 _LARGEST_POSED = 1.6 * inputs.SIZE
+_SPARE_PX = 2
+_SIDE_MIDDLES = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
 _PLAIN_TRIES = 40
+_PLAIN_SIZES = (0.08, 0.45)
+"""Of a box on plain tissue, as shares of the frame's shorter side."""
+_PLAIN_OVERLAP = 0.1
+_PLAIN_INSET = 0.12
+_DARKEST_TISSUE = 15
+_LEAST_TISSUE_SHARE = 0.85
 
 Choice = TypeVar("Choice")
 
@@ -65,15 +73,15 @@ def _pick(shares: dict[Choice, float], rng: np.random.Generator) -> Choice:
 def plain_box(frame: np.ndarray, lesions: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
     """A box over tissue that overlaps none of the `lesions` boxes by more than a tenth of its own area."""
     for _ in range(_PLAIN_TRIES):
-        wanted_size = min(frame.shape) * rng.uniform(0.08, 0.45) * rng.uniform(0.8, 1.25, 2)
+        wanted_size = min(frame.shape) * rng.uniform(*_PLAIN_SIZES) * rng.uniform(0.8, 1.25, 2)
         size = np.minimum(wanted_size, frame.shape)
         corner = rng.uniform(0, frame.shape - size)
         box = np.r_[corner, corner + size].astype(int)
         shared_sides = np.minimum(box[2:], lesions[:, 2:]) - np.maximum(box[:2], lesions[:, :2])
-        if shared_sides.clip(0).prod(axis=1).max() > 0.1 * size.prod():
+        if shared_sides.clip(0).prod(axis=1).max() > _PLAIN_OVERLAP * size.prod():
             continue
-        is_tissue = frame[box[0] : box[2] : 4, box[1] : box[3] : 4] > 15
-        if is_tissue.size and is_tissue.mean() > 0.85:
+        is_tissue = frame[box[0] : box[2] : 4, box[1] : box[3] : 4] > _DARKEST_TISSUE
+        if is_tissue.size and is_tissue.mean() > _LEAST_TISSUE_SHARE:
             return box
     return None
 
@@ -84,7 +92,7 @@ def _border_on_plain_tissue(lesion: Lesion, rng: np.random.Generator) -> np.ndar
     if box is None:
         return None
     shares = (lesion.border - lesion.border.min(axis=0)) / np.ptp(lesion.border, axis=0)
-    return np.asarray(box[:2] + (0.12 + 0.76 * shares) * (box[2:] - box[:2]))
+    return np.asarray(box[:2] + (_PLAIN_INSET + (1 - 2 * _PLAIN_INSET) * shares) * (box[2:] - box[:2]))
 
 
 def _drawn_box(border: np.ndarray, cue: Cue, frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -103,6 +111,35 @@ def _filled(border: np.ndarray, shape: np.ndarray) -> np.ndarray:
     return np.asarray(picture, np.uint8)
 
 
+def _prompt_for(
+    border: np.ndarray, cue: Cue, frame: np.ndarray, rng: np.random.Generator
+) -> tuple[Guide, np.ndarray | None]:
+    """A guide within the corners `frame`. An outline's is still without its mask, and comes with that mask's border."""
+    if cue is Cue.CALIPERS:
+        noise = _pick(_CALIPER_NOISE_SHARES, rng)
+        return Guide.of_calipers(placed_calipers(border, rng, noise)), None
+    if cue is Cue.OUTLINE:
+        slack = rng.uniform(*_SLACKS)
+        strayed = np.clip(strayed_border(border, slack, rng), *frame)
+        return Guide.of_outline(np.empty(0), box_round(strayed, 0), slack), strayed
+    return Guide(cue, _drawn_box(border, cue, frame, rng).ravel().tolist()), None
+
+
+def _posed_frame(frame: Image.Image, pose: Pose, posed_border: np.ndarray) -> np.ndarray:
+    """The corners of the rectangle round the middles of the frame's sides. It always holds the lesion."""
+    middles = _SIDE_MIDDLES * (frame.height, frame.width) @ pose.matrix.T
+    return np.reshape(box_round(np.concatenate([middles, posed_border]), 0), (2, 2))
+
+
+def _hints(guide: Guide, strayed: np.ndarray | None, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """At the posed frame's own scale, where the window has its true aspect. `first` and `last` bound what is seen."""
+    window = Window.around(guide.box, inputs.WIDENING)
+    if strayed is not None:
+        window = replace(window, top=window.top - first[0], left=window.left - first[1])
+        guide = replace(guide, outline=_filled(strayed - first, np.ceil(last - first)))
+    return inputs.hint_channels(guide, window)
+
+
 def draw(
     lesion: Lesion, rng: np.random.Generator, strength: float, plain: bool = False, cue: Cue | None = None
 ) -> Sample:
@@ -112,39 +149,22 @@ def draw(
     beside = _border_on_plain_tissue(lesion, rng) if plain else None
     border = lesion.border if beside is None else beside
     pose = Pose.random(np.ptp(border, axis=0).mean(), rng, strength)
-    border = pose.forwards(border)
-
-    # The posed frame is the rectangle round the middles of its sides, and always holds the lesion.
-    middles = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]) * (frame.height, frame.width)
-    frame_corners = np.reshape(box_round(np.r_[middles @ pose.matrix.T, border], 0), (2, 2))
-
-    strayed = None
-    if cue is Cue.CALIPERS:
-        guide = Guide.of_calipers(placed_calipers(border, rng, _pick(_CALIPER_NOISE_SHARES, rng)))
-    elif cue is Cue.OUTLINE:
-        slack = rng.uniform(*_SLACKS)
-        strayed = np.clip(strayed_border(border, slack, rng), *frame_corners)
-        guide = Guide.of_outline(np.empty(0), box_round(strayed, 0), slack)
-    else:
-        guide = Guide(cue, _drawn_box(border, cue, frame_corners, rng).ravel().tolist())
+    posed_border = pose.forwards(border)
+    frame_corners = _posed_frame(frame, pose, posed_border)
+    guide, strayed = _prompt_for(posed_border, cue, frame_corners, rng)
 
     # A large window is shrunk by its own size, never the lesion's: blur must not tell how tight the box is.
-    box = np.reshape(guide.box, (2, 2))
-    room = (box[1] - box[0]) * (inputs.WIDENING - 1) / 2 + 2
-    first, last = np.clip([box[0] - room, box[1] + room], *frame_corners)
+    low, high = np.reshape(guide.box, (2, 2))
+    room = (high - low) * (inputs.WIDENING - 1) / 2 + _SPARE_PX
+    first, last = np.clip([low - room, high + room], *frame_corners)
     step = np.maximum((last - first) / _LARGEST_POSED, 1)
     shape = np.ceil((last - first) / step).astype(int)
     posed, mask = pose.draw([frame, lesion.mask], first, step, shape)
-    box = (box - first) / step
-    if rng.random() < _FALSE_MARKS_CHANCE:
-        posed = draw_calipers(posed, box.ravel(), rng)
-    window, grey, in_frame = inputs.look(posed, box.ravel().tolist())
+    box = np.concatenate([(low - first) / step, (high - first) / step])
 
-    # The hints need the window before shrinking, which has the true aspect.
-    whole_window = Window.around(guide.box, inputs.WIDENING)
-    if strayed is not None:
-        whole_window = replace(whole_window, top=whole_window.top - first[0], left=whole_window.left - first[1])
-        guide = replace(guide, outline=_filled(strayed - first, np.ceil(last - first)))
-    target = window.cover(mask.astype(np.uint8), TARGET) * (beside is None)
+    if rng.random() < _FALSE_MARKS_CHANCE:
+        posed = draw_calipers(posed, box, rng)
+    window, grey, in_frame = inputs.look(posed, box.tolist())
     picture = inputs.picture_channels(restyle(grey, rng, strength), in_frame)
-    return Sample(picture, inputs.hint_channels(guide, whole_window), target.astype(np.float32))
+    target = window.cover(mask.astype(np.uint8), TARGET) * (beside is None)
+    return Sample(picture, _hints(guide, strayed, first, last), target.astype(np.float32))

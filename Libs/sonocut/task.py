@@ -121,6 +121,10 @@ def _areas_in_pixels(expected_area: ArrayLike | None, steps: Sequence[float], ab
     if len(areas) > 1 and not able.takes_several_areas:
         raise SonoCutError("Only the paper method finds several tumours in one box. Give each tumour a box of its own.")
     pixel_area = steps[-2] * steps[-1]
+    if (areas < pixel_area).any():
+        raise SonoCutError(
+            f"The expected area, {expected_area!r}, is less than one pixel. Check the size and the scale."
+        )
     return tuple((areas / pixel_area).tolist())
 
 

@@ -104,6 +104,7 @@ def test_a_known_area_pulls_the_outline_towards_it():
         ("spacing", {"spacing": (0, 1)}),
         ("spacing", {"spacing": (1, 1, 1)}),
         ("expected area", {"expected_area": -3}),
+        ("less than one pixel", {"expected_area": 1e-300}),
         ("method must be", {"method": "sam"}),
         ("no setting compactness", {"compactness": 5}),
         ("must be odd", {"method": "ncut", "filter_size": 4}),

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-_LUMA = np.array([299, 587, 114], np.float32)
+_LUMA_PER_MILLE = np.array([299, 587, 114], np.float32)
+"""The weights of red, green and blue. As whole numbers, they give a grey pixel exactly its own level."""
+_ROUNDING = np.float32(0.501)
+"""A little over a half, so that values that lie exactly between two levels do not round either way."""
 
 
 def to_grey(pixels: np.ndarray, ndim: int = 2) -> np.ndarray:
@@ -11,7 +14,8 @@ def to_grey(pixels: np.ndarray, ndim: int = 2) -> np.ndarray:
     Pixels that are not finite take the darkest value, as the area outside a sector does.
     """
     if pixels.ndim > ndim:
-        pixels = pixels[..., 0] if pixels.shape[-1] < 3 else pixels[..., :3].astype(np.float32) @ _LUMA / 1000
+        is_colour = pixels.shape[-1] >= len(_LUMA_PER_MILLE)
+        pixels = pixels[..., :3].astype(np.float32) @ _LUMA_PER_MILLE / 1000 if is_colour else pixels[..., 0]
     grey = pixels.astype(np.float32)
     if pixels.dtype.kind == "f":
         finite = np.isfinite(grey)
@@ -22,6 +26,7 @@ def to_grey(pixels: np.ndarray, ndim: int = 2) -> np.ndarray:
 
 def to_levels(grey: np.ndarray) -> np.ndarray:
     """Stretch to whole grey levels 0 to 255, so that bit depth and gain do not matter."""
-    low, high = float(grey.min()), float(grey.max())
-    # The small offset keeps values that lie exactly between two levels from rounding either way.
-    return np.floor((grey - low) * np.float32(255 / (high - low or 1)) + np.float32(0.501))
+    darkest = float(grey.min())
+    span = float(grey.max()) - darkest
+    gain = np.float32(255 / (span or 1))
+    return np.floor((grey - darkest) * gain + _ROUNDING)
