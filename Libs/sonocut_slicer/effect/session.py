@@ -19,6 +19,7 @@ from sonocut_slicer.modules import MODULE_NAMES
 from sonocut_slicer.mrml import segments, views
 from sonocut_slicer.mrml.nodes import Observations, inScene
 from sonocut_slicer.mrml.sequences import Playback
+from sonocut_slicer.panel.controls import Action
 from sonocut_slicer.panel.runner import Message, Runner, later
 
 _EVENT = vtk.vtkCommand
@@ -31,8 +32,8 @@ class Session:
 
     def __init__(self, effect: Any) -> None:
         self._effect = effect
-        self._runner = Runner(lambda _share: None, self.refresh)
-        self.options = Options(effect, self._runner.run, self._accept, self._takeInto)
+        self._runner = Runner(lambda _share: None, self._afterAction)
+        self.options = Options(effect, self._run, self._accept, self._takeInto)
         effect.addOptionsWidget(self.options.widget)
         self._isActive = False
         self._gesture: Gesture | None = None
@@ -41,7 +42,8 @@ class Session:
         self._takesRightRelease = False
         self._lastView: vtkMRMLSliceNode | None = None
         self._listed: Listed | None = None
-        self._place: object = None
+        self._shown: object = None
+        """The segment and frame that the message and the gesture are about; None while they have just been made."""
         self._timer = later(self.refresh)
         self._observations = Observations(lambda _caller, _event: self.refreshSoon())
 
@@ -59,6 +61,22 @@ class Session:
         """Segment Editor is going."""
         self._timer.stop()
         self._observations.stop()
+
+    def _run(self, action: Action) -> None:
+        """An error that SonoCut did not foresee shows in the options too, and goes on to Slicer's log."""
+
+        def telling() -> object:
+            try:
+                return action()
+            except Exception as error:
+                self._runner.message = Message(f"{type(error).__name__}: {error}", isError=True)
+                raise
+
+        self._runner.run(telling)
+
+    def _afterAction(self) -> None:
+        self._shown = None
+        self.refresh()
 
     # What shows
 
@@ -94,10 +112,12 @@ class Session:
     def _showOptions(self) -> None:
         try:
             target = self._target()
-            place = (target.image.volume, target.position, target.node)
-            if place != self._place:
-                self._place, self._runner.message = place, Message()
+            digest = target.patch.digest if target.patch else ""
+            shown = (target.image.volume, target.position, target.node, target.segmentId, digest)
+            if self._shown not in (None, shown):
+                self._runner.message = Message()
                 self._dropGesture()
+            self._shown = shown
             if self._gesture and self._gesture.shape is not self.options.shapeOn(target):
                 self._dropGesture()
             self.options.show(target, self._runner.message, self._gesture)
@@ -143,7 +163,7 @@ class Session:
             self._draw()
             return gesture.isPressed
         if event == _EVENT.LeftButtonReleaseEvent and gesture.isPressed:
-            self._runner.run(lambda: self._release(gesture, pixel))
+            self._run(lambda: self._release(gesture, pixel))
             return True
         if event == _EVENT.RightButtonPressEvent:
             self._takesRightRelease = True
