@@ -40,7 +40,7 @@ def followSavedLesions(*_event: object) -> None:
         theFollower().refresh()
 
 
-def _registerSamples(samples: dict[str, str], thumbnail: str) -> None:
+def _registerSamples(moduleName: str, samples: dict[str, str], thumbnail: str) -> None:
     import SampleData
 
     def simulate(source: Any) -> None:
@@ -48,6 +48,8 @@ def _registerSamples(samples: dict[str, str], thumbnail: str) -> None:
 
         volume = addPhantom(source.sampleName, getattr(phantoms, samples[source.sampleName])())
         slicer.util.setSliceViewerLayers(background=volume, fit=True)
+        if slicer.util.mainWindow():
+            slicer.util.selectModule(moduleName)
 
     for name in samples:
         SampleData.SampleDataLogic.registerCustomSampleDataSource(
@@ -74,7 +76,7 @@ def describeModule(module: Any, title: str, helpText: str, paper: str, samples: 
         followSavedLesions()
         registerEffect()
         if hasattr(slicer.modules, "sampledata"):
-            _registerSamples(samples, module.resourcePath(f"Icons/{module.moduleName}.png"))
+            _registerSamples(module.moduleName, samples, module.resourcePath(f"Icons/{module.moduleName}.png"))
 
     window = slicer.util.mainWindow()
     if window and window.visible:  # added to a running Slicer, as by drag and drop
