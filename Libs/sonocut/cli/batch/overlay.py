@@ -5,7 +5,6 @@ At full size and in full colour, one takes longer to draw and compress than its 
 
 import functools
 import itertools
-import zlib
 from pathlib import Path
 
 from PIL import Image
@@ -37,5 +36,5 @@ def _palette() -> Image.Image:
 def write_small_overlay(path: Path, findings: ViewFindings) -> None:
     """The picture as a PNG with a palette."""
     picture = draw_picture(findings, _SIDE).quantize(palette=_palette(), dither=Image.Dither.NONE)
-    # Speckle does not repeat, so looking for repeats gains little.
-    picture.save(path, "PNG", compress_type=zlib.Z_HUFFMAN_ONLY)
+    # Speckle compresses poorly, and the file is a tenth of a megabyte as it is.
+    picture.save(path, "PNG", compress_level=0)
