@@ -14,7 +14,7 @@ from sonocut.errors import SonoCutError
 
 PICTURE = "a picture file holds at most a print resolution, not the scanner's scale"
 NO_STEP = "nothing says how far apart its slices are"
-REGION_MISFIT = "its ultrasound region does not fit the frame, which was resized or cropped after the scan"
+_REGION_MISFIT = "its ultrasound region does not fit the frame, which was resized or cropped after the scan"
 SHEARED = "its grid is sheared"
 SAME_SPACING = 1e-4
 """Two spacings that differ by less than this share are the same number, rounded differently."""
@@ -133,6 +133,8 @@ class Scale:
     """The stated spacing is the user's word, so even 1 mm counts, and regions only tell the panes apart."""
     is_frame_sheared: bool = False
     is_volume_sheared: bool = False
+    has_shrunk: bool = False
+    """A region without a scale, which is not among `regions`, lies far outside the frame."""
     probe_radius_mm: float = 0.0
     """The columns are the lines of a concave probe of this radius, so they draw together with depth. 0 if not."""
 
@@ -140,7 +142,7 @@ class Scale:
     def regions_fit(self) -> bool:
         """False if the frame was cropped or shrunk after the regions were written."""
         limit = np.add(self.shape, _REGION_OVERSHOOT)
-        return all((Box(region.box).high <= limit).all() for region in self.regions)
+        return not self.has_shrunk and all((Box(region.box).high <= limit).all() for region in self.regions)
 
     def calibration(self, box: Sequence[int]) -> Calibration:
         """The true scale for a box of four or six numbers."""
@@ -216,7 +218,7 @@ class Scale:
 
     def _of_regions(self, box: Box) -> Calibration:
         if not self.regions_fit:
-            return Calibration(None, REGION_MISFIT)
+            return Calibration(None, _REGION_MISFIT)
         touched = [region for region in self.regions if _share_inside(box, region) > _GRAZED_SHARE]
         if not touched or _covered_share(box, touched) < _MIN_COVERED_SHARE:
             return Calibration(None, "the box lies outside the frame's calibrated ultrasound regions")

@@ -170,3 +170,8 @@ def test_truncated_real_files_are_refused(tmp_path, name):
         (tmp_path / name).write_bytes(content[:kept])
         with pytest.raises(SonoCutError, match="damaged"):
             read_scan(tmp_path / name)
+
+
+def test_a_region_that_no_longer_fits_still_says_where_slicer_puts_the_frames():
+    scan = read_scan(shared("scanner-files", "examples_ybr_color.dcm"))
+    assert np.diag(scan.to_lps) == pytest.approx((0.5105, 0.5105, 1, 1), abs=1e-4)

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from pydicom import Dataset
 
-from sonocut.calibration import REGION_MISFIT, Region, Scale, is_sheared, same_spacing
+from sonocut.calibration import Region, Scale, is_sheared, same_spacing
 from sonocut.crop.box import Box
 from sonocut.read.dicom.header import functional_group, number_in, numbers_in
 from sonocut.read.dicom.planes import UPRIGHT, Plane, normal_of
@@ -68,8 +68,6 @@ def frame_scale(plane: Plane, is_volume: bool = False) -> Scale:
     reason = "its DICOM header gives no pixel size"
     if header.get("SequenceOfUltrasoundRegions") and not regions and not is_volume:
         stated, reason = (), "none of its ultrasound regions is a tissue image with a scale"
-    if _has_region_far_outside(header):
-        regions, stated, reason = (), (), REGION_MISFIT
     sweep = breast_sweep(header)
     return Scale(
         (header.Rows, header.Columns),
@@ -78,6 +76,7 @@ def frame_scale(plane: Plane, is_volume: bool = False) -> Scale:
         reason,
         aspect,
         is_frame_sheared=is_sheared(plane.orientation.reshape(2, 3).T),
+        has_shrunk=_has_region_far_outside(header),
         probe_radius_mm=sweep.probe_radius_mm if sweep else 0.0,
     )
 
