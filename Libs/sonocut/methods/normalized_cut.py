@@ -101,8 +101,13 @@ def fiedler(weights: sparse.coo_array, degree: np.ndarray) -> np.ndarray:
     return np.asarray(vectors[:, 0] / root_degree)
 
 
-def best_threshold(weights: sparse.coo_array, degree: np.ndarray, vector: np.ndarray) -> tuple[np.ndarray, float]:
-    """Of all thresholds on a vector, the one of least Ncut: flags for the nodes below it, and that Ncut."""
+def best_threshold(
+    weights: sparse.coo_array, degree: np.ndarray, vector: np.ndarray, counts: range | None = None
+) -> tuple[np.ndarray, float]:
+    """Of the thresholds on a vector, the one of least Ncut: flags for the nodes below it, and that Ncut.
+
+    `counts` limits how many nodes may lie below it.
+    """
     nodes = len(degree)
     order = np.argsort(vector, kind="stable")
     rank = np.empty(nodes, int)
@@ -115,7 +120,9 @@ def best_threshold(weights: sparse.coo_array, degree: np.ndarray, vector: np.nda
     lower_association = association[:-1]
     upper_association = association[-1] - lower_association
     ncut = cut * (1 / lower_association + 1 / upper_association)
-    return rank <= ncut.argmin(), float(ncut.min())
+    counts = counts or range(1, nodes)
+    allowed = ncut[counts.start - 1 : counts.stop - 1]
+    return rank < counts[allowed.argmin()], float(allowed.min())
 
 
 def best_split(weights: sparse.coo_array) -> tuple[np.ndarray, float]:

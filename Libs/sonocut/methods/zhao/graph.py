@@ -7,6 +7,7 @@ The features of a pixel or a group are its row, its column and its grey, along a
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -30,7 +31,7 @@ def _link_weights(gaps: np.ndarray, side: int, settings: Zhao) -> np.ndarray:
     return np.asarray(np.exp(-grey_term - position_term) * is_near)
 
 
-def group_pixels(grey: np.ndarray, cell: int) -> np.ndarray:
+def _group_pixels(grey: np.ndarray, cell: int) -> np.ndarray:
     """Square cells, each split into its darker and its brighter pixels, so that an edge runs between groups."""
     cell_row = np.arange(grey.shape[0]) // cell
     cell_col = np.arange(grey.shape[1]) // cell
@@ -64,6 +65,29 @@ def group_graph(means: np.ndarray, sizes: np.ndarray, side: int, settings: Zhao)
     return sparse.coo_array((weights, (row, col)), (count, count))
 
 
+@dataclass(frozen=True)
+class Groups:
+    """The pixel graph, with near and alike pixels as one node."""
+
+    labels: np.ndarray
+    """Each pixel's group, with shape (rows, cols)."""
+    means: np.ndarray
+    """The groups' mean features, with shape (3, groups)."""
+    weights: sparse.coo_array
+
+
+def _features(grey: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.indices(grey.shape), grey[None]])
+
+
+def grouped(grey: np.ndarray, settings: Zhao, cell: int) -> Groups:
+    """The graph of a (rows, cols) image of normalised grey, whose pixels are grouped in cells of this side."""
+    labels = _group_pixels(grey, cell)
+    sizes = areas(labels)
+    means = np.array([totals(labels, feature) for feature in _features(grey)]) / sizes
+    return Groups(labels, means, group_graph(means, sizes, max(grey.shape), settings))
+
+
 def _is_on_border(labels: np.ndarray) -> np.ndarray:
     """Which pixels share an edge with another region."""
     padded = np.pad(labels, 1, "edge")
@@ -88,14 +112,10 @@ def partition(grey: np.ndarray, settings: Zhao, cell: int | None = None) -> np.n
     side = max(grey.shape)
     if cell is None:
         cell = max(round(settings.radius / _CELLS_A_RADIUS), math.ceil(side / _MOST_CELLS_A_SIDE))
-    features = np.concatenate([np.indices(grey.shape), grey[None]])
-    groups = group_pixels(grey, cell)
-    sizes = areas(groups)
-    means = np.array([totals(groups, feature) for feature in features]) / sizes
-
-    region_of = cut_recursively(group_graph(means, sizes, side, settings), settings.ncut_limit)
-    labels = region_of[groups]
+    groups = grouped(grey, settings, cell)
+    region_of = cut_recursively(groups.weights, settings.ncut_limit)
+    labels = region_of[groups.labels]
     if cell > 1:
         border = _is_on_border(labels)
-        labels[border] = region_of[_most_strongly_linked(features[:, border], means, side, settings)]
+        labels[border] = region_of[_most_strongly_linked(_features(grey)[:, border], groups.means, side, settings)]
     return renumbered(labels)
