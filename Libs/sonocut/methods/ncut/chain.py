@@ -1,120 +1,126 @@
-"""A closed, smooth boundary round the box's centre: the shape constraint that Xu leaves as future work.
+"""A closed, smooth outline round the box's centre: the shape constraint that Xu leaves as future work.
 
-The boundary is one radius for each of many rays. Neighbouring rays form a Markov chain, solved for
-several guesses of the lesion's size and brightness at once; each guess counts by how well it fits.
+The outline is one radius on each ray, and neighbouring rays form a Markov chain. The chain is solved for several
+guesses at once, a dark and a bright lesion of each size, and each guess counts by how well it fits.
+
+The code runs on numpy in use and on torch in fitting. `xp` is whichever of the two modules holds the arrays.
 """
 
 from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
 
 import numpy as np
-from scipy import ndimage
-from scipy.special import softmax
 
-RAYS, STEPS, REACH = 48, 44, 1.3
-ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
-RADII = (np.arange(STEPS) + 0.5) * REACH / STEPS
-"""In units of the box's half-sides."""
-_SIZES = np.array([0.45, 0.55, 0.65, 0.77, 0.9])
-_TO_SIDE = 1 / np.maximum(np.abs(np.sin(ANGLES)), np.abs(np.cos(ANGLES)))[:, None]
+from sonocut.methods.ncut.cues import Cues
+from sonocut.methods.ncut.rays import ANGLES, RADII, RAYS
+
+Array = Any
+
+_RUN_UP = RAYS // 4
+"""Messages start this many rays early, which closes the loop."""
+_LEAST_LOG_ODDS = -25
+_TINY = 1e-30
+_BEND_TAILS = 4
+"""The power of the bends' Student distribution. Its heavy tails allow a corner."""
+_AREA_SPREAD = 0.25
+"""How far, as a log ratio, a known area is taken to be from the truth."""
+_PAST_BOX_ODDS = 30
+_BOX_SLACK = 1.02
+
+_TO_BOX_SIDE = 1 / np.maximum(np.abs(np.sin(ANGLES)), np.abs(np.cos(ANGLES)))
+_IS_PAST_BOX = _BOX_SLACK * _TO_BOX_SIDE[:, None] < RADII
+_SQUARED_BENDS = np.subtract.outer(RADII, RADII) ** 2 / np.add.outer(RADII, RADII)
 
 
 @dataclass(frozen=True)
-class Weights:
-    """What each kind of evidence counts for, in log-odds a ray."""
+class ChainWeights:
+    """What each cue counts for, in log-odds. In fitting, each field but `sizes` holds a tensor."""
 
-    edge: float = 1.0
-    bright_edge: float = 0.225
-    any_edge: float = 6.2
-    region: float = 0.5
-    candidate: float = 0.25
-    shape: float = 4.5
-    bend: float = 0.03
-    trust: float = 0.025
-    dark: float = 0.5
-    large: float = 6.0
-    blur: float = 0.5
-    cap: float = 2.3
-    far_edge: float = 1.0
-    texture: float = 0.025
-
-
-def to_polar(plane: np.ndarray) -> np.ndarray:
-    """A square plane on the rays; its edge is repeated beyond it."""
-    place = [(np.outer(wave(ANGLES), RADII) + 1) * len(plane) / 2 - 0.5 for wave in (np.sin, np.cos)]
-    return np.asarray(ndimage.map_coordinates(plane.astype(np.float32), place, order=1, mode="nearest"))
+    sizes: tuple[float, ...]
+    """The radii that are guessed, in box units. They are chosen, and the rest is fitted."""
+    size_odds: Array
+    """For each size."""
+    dark_odds: Array
+    edges: Array
+    """For each of `Cues.edges`."""
+    dark_rises: Array
+    bright_rises: Array
+    """For each of `Cues.rises`, if the lesion is dark and if it is bright."""
+    region: Array
+    roundness: Array
+    """Against a radius that is far from the guess's."""
+    log_bend: Array
+    """The logarithm of the usual change in radius from ray to ray."""
+    log_trust: Array
+    """The logarithm of how much a guess's fit counts. Neighbouring rays repeat each other, so it counts little."""
 
 
-def _evidence(grey: np.ndarray, candidate: np.ndarray, weights: Weights) -> np.ndarray:
-    """Log-odds (brightness guess, size guess, ray, radius) that the boundary passes there."""
-    grey = (grey - grey.mean()) / (grey.std() or 1)
-    near, far = (
-        ndimage.gaussian_filter(grey, (0.6 * width, weights.blur * width), (0, 1), mode=("wrap", "nearest")) * width
-        for width in (1, 2.5)
-    )
-    unit = (np.abs(near).mean() or 1) * weights.cap
-    near, far = np.tanh(near / unit), np.tanh(far / unit / 2)
-    rough = ndimage.gaussian_filter(np.abs(near), (1.5, 2.5), (0, 1), mode=("wrap", "nearest")) * 10
-    within = _SIZES[:, None] > RADII
-    ring = ~within & (_SIZES[:, None] + 0.3 > RADII)
-    inner, outer = ((part * RADII) @ grey.mean(0) / (part @ RADII) for part in (within, ring))
-    likeness = np.tanh((outer - inner)[:, None, None] * ((outer + inner)[:, None, None] / 2 - grey))
-    shared = (
-        weights.any_edge * np.abs(near)
-        + weights.texture * rough
-        + weights.region * np.cumsum(likeness, -1) / 5
-        + weights.candidate * np.cumsum(candidate - 0.5, -1) / 5
-    )
-    shared -= shared.mean(-1, keepdims=True)
-    shared -= weights.shape * (np.log(RADII) - np.log(_SIZES)[:, None, None]) ** 2 + 30 * (RADII > _TO_SIDE * 1.02)
-    rise = near + weights.far_edge * far
-    return np.stack([shared + weights.edge * rise, shared - weights.bright_edge * rise])
+def _array(xp: ModuleType, values: Array) -> Array:
+    """Constants as an array of `xp`. A tensor that is being fitted stays as it is."""
+    return values if hasattr(values, "requires_grad") else xp.asarray(np.asarray(values, np.float32))
 
 
-def _limits(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
-    """Log-odds that keep the boundary beyond each inside point and short of each outside point."""
-    limits = np.zeros((RAYS, STEPS))
-    for sign, points in ((1, inside), (-1, outside)):
-        for down, across in points:
-            ray = round(np.arctan2(down, across) / ANGLES[1]) % RAYS
-            limits[ray] -= 25 * np.clip(sign * (np.hypot(down, across) - RADII) / 0.1 + 0.9, 0, 1) ** 2
-    return limits
+def _border_odds(cues: Cues, weights: ChainWeights, xp: ModuleType) -> Array:
+    """The log-odds (..., guesses, RAYS, STEPS) that the border passes each step. The dark guesses come first."""
+    off_size = (np.log(RADII) - np.log(weights.sizes)[:, None, None]) ** 2
+    by_shape = -weights.roundness * _array(xp, off_size) - _array(xp, _PAST_BOX_ODDS * _IS_PAST_BOX)
+    by_edges = cues.edges @ _array(xp, weights.edges)
+    by_image = by_edges[..., None, :, :] + weights.region * cues.regions
+    shared = by_image - by_image.mean(-1)[..., None] + by_shape + cues.limits[..., None, :, :]
+    if_dark = cues.rises @ _array(xp, weights.dark_rises)
+    if_bright = cues.rises @ _array(xp, weights.bright_rises)
+    return xp.concatenate([shared + if_dark[..., None, :, :], shared + if_bright[..., None, :, :]], -3)
 
 
-def boundary(
-    grey: np.ndarray,
-    candidate: np.ndarray,
-    points: tuple[np.ndarray, np.ndarray],
-    area: float | None,
-    smoothness: float,
-    weights: Weights = Weights(),
-) -> np.ndarray:
-    """The median radius on each ray, from polar images. Points and `area` are in units of the box."""
-    evidence = (_evidence(grey, candidate, weights) + _limits(*points)).reshape(-1, RAYS, STEPS)
-    peak = evidence.max(-1, keepdims=True)
-    odds = np.exp(evidence - peak) + 1e-30
-    bends = np.subtract.outer(RADII, RADII) ** 2 / np.add.outer(RADII, RADII) * smoothness**2 / weights.bend**2
-    moves = (1 + bends / 8) ** -4.0
-    moves /= np.sqrt(np.outer(moves.sum(0), moves.sum(0)))
-    beliefs, fit = odds.copy(), peak.sum((1, 2))
-    for order in (range(-RAYS // 2, RAYS), range(RAYS + RAYS // 2 - 1, -1, -1)):  # half a turn's run-up closes the loop
-        message = np.ones((len(odds), STEPS))
-        for ray in order:
-            counted = 0 <= ray < RAYS
-            if counted:
-                beliefs[:, ray] *= message
-            message = (message * odds[:, ray % RAYS]) @ moves
-            total = message.sum(1, keepdims=True)
-            message /= total
-            fit += counted * np.log(total[:, 0]) / 2
-    size_prior = weights.large * _SIZES if area is None else -((np.log(_SIZES**2 * np.pi / 4 / area) / 0.25) ** 2)
-    guess = softmax(weights.trust * fit + np.r_[size_prior + weights.dark, size_prior])
-    below = np.tensordot(guess, beliefs / beliefs.sum(-1, keepdims=True), 1).cumsum(-1)
-    radii = [np.interp(0.5, ray, RADII + RADII[0]) for ray in below]
-    return np.asarray(ndimage.gaussian_filter1d(radii, 0.8, mode="wrap"))
+def _moves(weights: ChainWeights, smoothness: float, xp: ModuleType) -> Array:
+    """The odds (STEPS, STEPS) of going from one radius to another on the next ray."""
+    bend = xp.exp(_array(xp, weights.log_bend)) / smoothness
+    moves = (1 + _array(xp, _SQUARED_BENDS) / (2 * _BEND_TAILS * bend**2)) ** -_BEND_TAILS
+    totals = moves.sum(0)
+    return moves / xp.sqrt(totals[:, None] * totals)
 
 
-def to_field(radii: np.ndarray, size: int) -> np.ndarray:
-    """A square field over the box that is positive within the boundary."""
-    steps = (np.arange(size) + 0.5) / size * 2 - 1
-    angle = np.arctan2(steps[:, None], steps)
-    return np.asarray(np.interp(angle, ANGLES, radii, period=2 * np.pi) - np.hypot.outer(steps, steps))
+def _normalised(odds: Array) -> Array:
+    return odds / odds.sum(-1)[..., None]
+
+
+def _solved(log_odds: Array, moves: Array, xp: ModuleType) -> tuple[Array, Array]:
+    """By passing messages both ways round: each step's chance to be the border, and each guess's log-likelihood."""
+    peak = xp.amax(log_odds, -1)
+    odds = xp.exp((log_odds - peak[..., None]).clip(_LEAST_LOG_ODDS, 0))
+    both_ways = xp.stack([odds, xp.flip(odds, (-2,))])
+    on_each_ray = list(xp.moveaxis(both_ways, -2, 0))
+    message = xp.ones_like(on_each_ray[0])
+    messages, totals = [], []
+    for odds_on_ray in on_each_ray[-_RUN_UP:] + on_each_ray:
+        messages.append(message)
+        passed_on = (message * odds_on_ray) @ moves
+        totals.append(passed_on.sum(-1))
+        message = passed_on / totals[-1][..., None]
+
+    forwards, backwards = xp.stack(messages[_RUN_UP:], -2)
+    beliefs = _normalised(odds * forwards * xp.flip(backwards, (-2,)) + _TINY)
+    likelihood_each_way = xp.log(xp.stack(totals[_RUN_UP:])).sum(0)
+    return beliefs, peak.sum(-1) + likelihood_each_way.mean(0)
+
+
+def _guess_odds(weights: ChainWeights, area: float | None, xp: ModuleType) -> Array:
+    """The log-odds of each guess before the image is seen."""
+    size_odds = weights.size_odds
+    if area is not None:
+        areas = np.pi / 4 * np.square(weights.sizes)
+        size_odds = -((np.log(areas / area) / _AREA_SPREAD) ** 2)
+    size_odds = _array(xp, size_odds)
+    return xp.concatenate([size_odds + weights.dark_odds, size_odds])
+
+
+def inside_chance(
+    cues: Cues, weights: ChainWeights, smoothness: float = 1.0, area: float | None = None, xp: ModuleType = np
+) -> Array:
+    """The chance (..., RAYS, STEPS) that each step lies in the lesion. `area` is its known share of the box."""
+    beliefs, likelihood = _solved(_border_odds(cues, weights, xp), _moves(weights, smoothness, xp), xp)
+    guess_odds = _guess_odds(weights, area, xp) + xp.exp(_array(xp, weights.log_trust)) * likelihood
+    guess_chance = _normalised(xp.exp(guess_odds - xp.amax(guess_odds, -1)[..., None]))
+    border_chance = (guess_chance[..., None, None] * beliefs).sum(-3)
+    return 1 - border_chance.cumsum(-1) + border_chance / 2

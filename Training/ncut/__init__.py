@@ -1,0 +1,1 @@
+"""Fits the weights of the `ncut` method. Run `python -m Training.ncut --help`."""
