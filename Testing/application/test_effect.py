@@ -3,6 +3,7 @@
 import numpy as np
 import qt
 import slicer
+from scipy.spatial.transform import Rotation
 
 from sonocut import compare, phantoms
 from sonocut.crop.box import Box
@@ -119,11 +120,28 @@ class EffectTest(ApplicationTest):
         self.press("UndoButton")
         assert not self.mask().any()
         self.press("RedoButton")
+        browser.SetSelectedItemNumber(1)
+        events.idle()
+        assert slicer.util.saveScene(str(self.folder / "cine.mrb"))
+        self.close_scene()
+        slicer.util.loadScene(str(self.folder / "cine.mrb"))
+        (browser,) = slicer.util.getNodesByClass("vtkMRMLSequenceBrowserNode")
         for position in (1, 0, 2):
             browser.SetSelectedItemNumber(position)
             events.idle()
             assert self.editor.currentSegmentID() == selected
             assert self.mask().any() == (position != 1)
+
+    def test_an_oblique_frame_is_refused_until_the_view_is_turned_as_the_error_says(self):
+        volume = self.show(SCAN)
+        volume.SetIJKToRASDirections(Rotation.from_rotvec((0.3, 0.2, 3)).as_matrix().tolist())
+        self.open_editor()
+        surface = slicer.app.layoutManager().sliceWidget("Red").sliceView()
+        events.drag(surface, [events.middle_of(surface), events.middle_of(surface) + qt.QPoint(60, 60)])
+        assert "press the warning button" in self.status
+        self.press("SliceRotateWarningButton")
+        self.user.drag(SCAN.box[:2], SCAN.box[2:])
+        assert compare(self.mask(), SCAN.mask).iou > LEAST_IOU
 
     def test_a_box_on_one_slice_outlines_a_volume(self):
         scan = phantoms.varied_lesion(1, (80, 80, 80), (1, 1, 1))
