@@ -12,6 +12,7 @@ from sonocut_slicer.effect.target import Target
 from Testing.host import scene
 from Testing.host.application import idle
 from Testing.modules.editor import Editor
+from Testing.modules.test_packaging import run_alone
 from Testing.samples import cine
 
 SCAN = phantoms.nodule()
@@ -48,6 +49,21 @@ def segmentation_on(shape, spacing):
     node = scene.add("vtkMRMLSegmentationNode", "Mine")
     node.SetReferenceImageGeometryParameterFromVolumeNode(other)
     return node, other
+
+
+def test_the_file_that_slicer_loads_at_start_up_imports_no_numpy(tmp_path):
+    run_alone(
+        """
+        application.load("ThyroidNcut")
+        import types
+        from sonocut_slicer.effect.sonocut_effect.SonoCutEffect import SonoCutEffect
+        effect = SonoCutEffect(types.SimpleNamespace())
+        effect.updateGUIFromMRML()
+        assert not effect.icon().isNull()
+        assert not [m for name, m in sys.modules.items() if name.startswith("sonocut") and hasattr(m, "np")]
+        """,
+        tmp_path,
+    )
 
 
 # Boxes, calipers and clicks
@@ -228,7 +244,7 @@ def test_a_doubt_shows_goes_back_with_undo_survives_saving_and_can_be_accepted(e
     assert not editor.widget("Accept").visible
 
 
-def test_the_editable_area_holds_for_adding_and_for_removing(edit):
+def test_the_editable_area_holds(edit):
     editor = edit()
     area = block(0, 0, 999, COL)
     editor.node.SetMaskSegmentID(editor.add("Area", area))
@@ -254,6 +270,9 @@ def test_the_intensity_range_holds(edit, colour):
     editor.box(SCAN.box)
     outlined = segment_fibroid(pixels, SCAN.box, spacing=SCAN.spacing).mask
     assert np.array_equal(editor.mask(), outlined & (SCAN.image <= limit))
+    editor.add("Painted", SCAN.mask)
+    editor.click(ROW, LEFT + 8)
+    assert SCAN.image[SCAN.mask & ~editor.mask()].max() <= limit
 
 
 @pytest.mark.parametrize("mode", ["OverwriteAllSegments", "OverwriteVisibleSegments", "OverwriteNone"])
@@ -427,6 +446,19 @@ def test_on_a_stacked_cine_only_the_slice_in_view_changes(edit, thyroid):
     editor.go_to(1, 0, 0)
     editor.click(1, *np.argwhere(before[1])[3])
     assert (editor.mask() != before).any(axis=(1, 2)).tolist() == [False, True, False, False]
+
+
+def test_voxels_that_span_two_frames_of_a_stack_are_refused(edit, thyroid):
+    frames, masks, box = cine(4)
+    volume = scene.add_volume(np.array(frames))
+    thyroid.selectVolume(volume)
+    thyroid.setSlicesAreTime(True)
+    node, other = segmentation_on((2, *masks[0].shape), (3, 1, 1))
+    scene.add_segment(node, "Thick", np.array(masks[:2]), other)
+    editor = edit(volume, node)
+    editor.go_to(3, 0, 0)
+    editor.box(box, 3)
+    assert "too coarse" in editor.status
 
 
 # Lesions
