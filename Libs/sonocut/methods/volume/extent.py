@@ -20,6 +20,8 @@ _BROAD_AT = 0.1
 """It must also have the first share of its largest section, at the second share of the box inside that side."""
 _BEYOND = (0.03, 0.1)
 """The grey beyond a side is read between these shares of the box from it."""
+_LEAST_CONTRAST = 0.5
+"""A lesion with less contrast than this share of the spread of the grey cannot be told beyond the box."""
 _KEPT_CONTRAST = 0.55
 """A lesion runs on where it keeps this share of its contrast."""
 _SHADOW_CONTRAST = 0.8
@@ -126,7 +128,10 @@ class Ends:
         end = from_side_inwards[int(_END_SECTION * len(from_side_inwards))]
         broadest = int(areas.argmax())
         broadest_section = self._lesion.take(broadest, axis)
-        usual = contrast(block.grey.take(broadest, axis), broadest_section)
+        grey = block.grey.take(broadest, axis)
+        usual = contrast(grey, broadest_section)
+        if abs(usual) < _LEAST_CONTRAST * grey.std():
+            return False
         grey_beyond = block.slab(axis, beyond.start, beyond.stop)
         found = contrast(grey_beyond, self._lesion.take(end, axis), within=broadest_section)
         return keeps_contrast(found, usual, share)

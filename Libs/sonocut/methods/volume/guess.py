@@ -80,17 +80,16 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     """The guess in the user's box, or in one that has grown."""
     block = Block(task.image, box)
     cutter = Cutter(task, block, outliner)
-    planes = max(block.shape) if is_stack(block) else _TRIAL_PLANES
     is_in_drawn_box = block.depth_in(block.to_cells(task.box.low), block.to_cells(task.box.high)) > 0
 
     mask = ellipsoid_through(block, [cutter.middle(axis) for axis in usable_axes(block)])
-    sections = list(cutter.sections(mask, planes))
+    sections = list(cutter.sections(mask, _TRIAL_PLANES))
     round_agreement = agreement(mask, sections)
     ceiling = np.full(block.shape, BAND, np.float32)
     task.progress(DONE_AFTER_GUESS / 2)
 
     grey = grey_guess(block, is_in_drawn_box, task.steps)
-    grey_sections = list(cutter.sections(grey.mask, planes))
+    grey_sections = list(cutter.sections(grey.mask, _TRIAL_PLANES))
     bonus = float(np.interp(grey.clarity, _CLARITIES, _CLARITY_BONUSES))
     grey_agreement = agreement(grey.mask, grey_sections) + bonus
     if grey_agreement > round_agreement:

@@ -23,7 +23,7 @@ from sonocut.methods.volume.sections import Cutter, FrameFinder, Outliner, Secti
 from sonocut.methods.volume.snap import snapped
 from sonocut.result import Finding, Task
 
-_PLANES = 18
+_PLANES = 15
 _LEAST_FOUND = 0.25
 """A method must find the lesion on this share of the planes."""
 _PAPER_BOX_PIXELS = 240

@@ -96,7 +96,12 @@ class Cutter:
         return self._outline(axis, cell, block.low[in_plane], block.high[in_plane], known_area=None)
 
     def sections(self, guess: np.ndarray, planes: int) -> Iterator[Section]:
-        """Sections of a guessed lesion on about so many planes, which pass through the correction points."""
+        """Sections of a guessed lesion on about so many planes, or on every frame of a stack.
+
+        The planes pass through the correction points.
+        """
+        if is_stack(self._block):
+            planes = max(self._block.shape)
         axes = usable_axes(self._block)
         points = self._block.cells_of(np.concatenate([self._task.inside, self._task.outside]))
         for axis in axes:

@@ -25,6 +25,8 @@ _LONGEST_MOVE = 2.0
 _CARVINGS = 3
 _CARVING_SLACK = 0.5
 """Further moves count only where they take the surface inwards by more than this."""
+_LEAST_CARVED = 0.02
+"""Carving ends once it takes away less than this share of the lesion."""
 _CARVING_BLUR = 1.0
 _TINY = 1e-9
 
@@ -73,5 +75,8 @@ def snapped(block: Block, depth: np.ndarray) -> np.ndarray:
     carved = depth
     for _ in range(_CARVINGS):
         afresh = block.blurred(depth_of(carved > 0, block.cell_length), _CARVING_BLUR)
+        volume = np.count_nonzero(carved > 0)
         carved = _moved_to_edge(block, afresh)
+        if np.count_nonzero(carved > 0) > (1 - _LEAST_CARVED) * volume:
+            break
     return np.asarray(np.minimum(depth, carved + _CARVING_SLACK))
