@@ -25,7 +25,8 @@ _TRIAL_PLANES = 6
 _CLARITIES = (0.7, 0.9)
 _CLARITY_BONUSES = (0.0, 0.2)
 _CLARITY_REACHES = (2 * BAND, 2.0)
-"""As the grey guess gets clearer, its agreement gets a bonus, and the outline may reach less far beyond it.
+_CLARITY_DENTS = (2 * BAND, 1.0)
+"""As the grey guess gets clearer, its agreement gets a bonus, and the outline may stray less far out of it or into it.
 
 Methods for frames favour round outlines, so they bear out an ellipsoid over a hollow shape, however clear that is.
 """
@@ -48,6 +49,8 @@ class Guess:
     """How well the method bears it out."""
     trust_in_grey: float
     """From 0 to 1. Many real lesions are as grey as their surroundings in part, and grey would lead them astray."""
+    floor: np.ndarray
+    """The least depth that each cell may have."""
     ceiling: np.ndarray
     """The greatest depth that each cell may have. It is negative in gaps, and in masses that are not the lesion."""
 
@@ -76,6 +79,12 @@ def _grey_ceiling(task: Task, block: Block, grey: GreyGuess, is_in_drawn_box: np
     return np.asarray(np.minimum(ceiling, depth_of(grey.mask, block.cell_length) + reach))
 
 
+def _grey_floor(task: Task, block: Block, grey: GreyGuess) -> np.ndarray:
+    """The floor that a grey guess sets. An outside point overrules the grey, so it takes the floor away."""
+    dent = float(np.interp(0 if len(task.outside) else grey.clarity, _CLARITIES, _CLARITY_DENTS))
+    return depth_of(grey.mask, block.cell_length) - dent
+
+
 def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     """The guess in the user's box, or in one that has grown."""
     block = Block(task.image, box)
@@ -86,6 +95,7 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     sections = list(cutter.sections(mask, _TRIAL_PLANES))
     round_agreement = agreement(mask, sections)
     ceiling = np.full(block.shape, BAND, np.float32)
+    floor = -ceiling
     task.progress(DONE_AFTER_GUESS / 2)
 
     grey = grey_guess(block, is_in_drawn_box, task.steps)
@@ -94,6 +104,7 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     grey_agreement = agreement(grey.mask, grey_sections) + bonus
     if grey_agreement > round_agreement:
         mask, sections = grey.mask, grey_sections
+        floor = _grey_floor(task, block, grey)
         ceiling = _grey_ceiling(task, block, grey, is_in_drawn_box)
 
     improved = depth_from(task, block, mask, sections) > 0
@@ -104,7 +115,7 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     if improved.any():
         mask, _ = without_specks(improved)
     trust_in_grey = _trust_in_grey(grey_agreement, round_agreement)
-    return Guess(block, mask, max(grey_agreement, round_agreement), trust_in_grey, ceiling)
+    return Guess(block, mask, max(grey_agreement, round_agreement), trust_in_grey, floor, ceiling)
 
 
 def _is_more_of(longer: Guess, guess: Guess) -> bool:

@@ -57,7 +57,7 @@ def _surface(task: Task, guess: Guess, outliner: Outliner) -> tuple[np.ndarray, 
 
     slack = 0 if task.tight else _BOX_SLACK * block.box_length
     ceiling = np.minimum(guess.ceiling, block.depth_in_box + slack)
-    depth = np.minimum(depth, ceiling)
+    depth = np.minimum(np.maximum(depth, guess.floor), ceiling)
     if guess.trust_in_grey:
         move = snapped(block, depth) - depth
         depth = np.minimum(depth + guess.trust_in_grey * move, ceiling)
