@@ -72,7 +72,8 @@ def describeModule(module: Any, title: str, helpText: str, paper: str, samples: 
     module.parent.acknowledgementText = _("Implements {paper}.").format(paper=paper)
 
     def onStartup() -> None:
-        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, followSavedLesions)
+        # At the end of an import Slicer's own modules have not finished, and would leave an outline hidden.
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndBatchProcessEvent, followSavedLesions, -1.0)
         followSavedLesions()
         registerEffect()
         if hasattr(slicer.modules, "sampledata"):
