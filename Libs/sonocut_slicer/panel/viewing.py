@@ -6,11 +6,14 @@ from slicer import vtkMRMLVolumeNode
 
 from sonocut.errors import SonoCutError
 from sonocut_slicer.display.viewwatch import ViewWatch
+from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.mrml.nodes import nodesOf
 from sonocut_slicer.panel import arranging
 from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.store.owners import StoredView, isOurs
+
+_SPACING_DECIMALS = 6
 
 
 def offeredImages() -> list[vtkMRMLVolumeNode]:
@@ -21,6 +24,11 @@ def offeredImages() -> list[vtkMRMLVolumeNode]:
         for node in volumes
         if not (node.IsA("vtkMRMLLabelMapVolumeNode") or node.GetHideFromEditors() or isOurs(node))
     ]
+
+
+def _shapeOf(image: SceneImage) -> object:
+    """What of an image decides how its views are laid out."""
+    return (type(image), image.grid.shape, tuple(round(step, _SPACING_DECIMALS) for step in image.grid.spacing))
 
 
 class Viewing:
@@ -54,10 +62,11 @@ class Viewing:
         image = state.image
         if image is None:
             return
-        shape = (type(image), image.grid.shape, tuple(round(step, 6) for step in image.grid.spacing))
-        if self._arranged.get(image.volume, shape if self._isBesideAnother(state) else None) != shape or not (
-            arranging.isOnScreen(image.volume) or image.volume is self._inView
-        ):
+        isOnScreen = arranging.isOnScreen(image.volume) or image.volume is self._inView
+        isInSecondView = isOnScreen and image.volume is not self._inView
+        shape = _shapeOf(image)
+        arranged = self._arranged.get(image.volume, shape if isInSecondView else None)
+        if arranged != shape or not isOnScreen:
             arranging.show(image)
             self._arranged = {}
         self._arranged[image.volume] = shape
@@ -66,9 +75,6 @@ class Viewing:
         if state.view and view is not None and view != self._centred:
             arranging.centreOn(state.view, image)
         self._centred = view
-
-    def _isBesideAnother(self, state: PanelState) -> bool:
-        return bool(self._arranged) and state.volume is not self._inView and arranging.isOnScreen(state.volume)
 
     def _companion(self, view: StoredView) -> ViewWatch | None:
         """What to show beside a view: the same plane of the earlier exam, or else the lesion's other view."""
@@ -107,4 +113,5 @@ class Viewing:
             arranging.show(image, beside)
         elif centres[0] is not None and centres[1] is not None:
             arranging.showVolumesSideBySide(image, beside, [centres[0], centres[1]])
+        self._arranged = {each.volume: _shapeOf(each) for each in (image, beside)}
         self._inView = arranging.imageInView()

@@ -16,10 +16,11 @@ from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.store.owners import StoredView
 
 _NAME, _SIZE, _FINDING = range(3)
-_WIDTHS = (84, 186)
+_MOST_WIDTHS = (110, 200)
+"""Of the name and the size. The finding gets the rest."""
 _ROWS_IN_SIGHT = 4
-_ROW_PADDING = 3
-_INDENT = "    "
+_ROW_PADDING, _CELL_PADDING = 3, 4
+_INDENT = "  "
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class _Line:
 
 
 def _sizeText(findings: LesionFindings) -> str:
-    volume = "" if findings.volume_ml is None else f", {with_unit(findings.volume_ml, 'ml')}"
+    volume = "" if findings.volume_ml is None else f" {with_unit(findings.volume_ml, 'ml')}"
     return findings.size_text.replace(" x ", "×") + volume
 
 
@@ -63,14 +64,12 @@ class LesionList:
         self.widget = qt.QTreeWidget()
         self.widget.objectName = "lesionList"
         self.widget.toolTip = _("Click a lesion to go to it. Double-click it to change its name.")
-        self.widget.columnCount = len(_WIDTHS) + 1
+        self.widget.columnCount = len(_MOST_WIDTHS) + 1
         self.widget.headerHidden = True
         self.widget.rootIsDecorated = False
         self.widget.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
         self.widget.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
         self.widget.setFixedHeight(_ROWS_IN_SIGHT * (self.widget.fontMetrics().lineSpacing() + _ROW_PADDING))
-        for index, width in enumerate(_WIDTHS):
-            self.widget.setColumnWidth(index, width)
         self.widget.connect("itemSelectionChanged()", self._onChosen)
         self.widget.connect("itemDoubleClicked(QTreeWidgetItem*,int)", self._onDoubleClick)
         self.widget.connect("itemChanged(QTreeWidgetItem*,int)", self._onRenamed)
@@ -128,6 +127,9 @@ class LesionList:
         for index, line in enumerate(lines):
             if index >= len(self._lines) or (line is not self._lines[index] and line != self._lines[index]):
                 self._write(index, line)
+        for column, most in enumerate(_MOST_WIDTHS):
+            width = min(self.widget.sizeHintForColumn(column) + _CELL_PADDING, most)
+            self.widget.setColumnWidth(column, width)
         self._lines = lines
         self._select(state.view.view if state.view else None)
         self._isShowing = False
