@@ -18,7 +18,7 @@ from sonocut_slicer.display.viewwatch import ViewWatch
 from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import folders, segments
-from sonocut_slicer.mrml.nodes import Observations, nodesOf, oneRender
+from sonocut_slicer.mrml.nodes import AFTER_SLICER, Observations, nodesOf, oneRender
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.scene import format1, removing
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView, isOurs
@@ -46,6 +46,8 @@ class Follower:
         self.listeners: list[Callable[[], None]] = []
         """Called after each refresh."""
         self._orphaned: Playback | None = None
+        self._isInBatch = bool(slicer.mrmlScene.IsBatchProcessing())
+        """Slicer calls a batch over before its own modules have dealt with the end of an import. This waits for them."""
         self._pauses = 0
         self._needsSurvey = True
         self._needsLook = True
@@ -54,11 +56,12 @@ class Follower:
         self._viewEvents = Observations(self._onViews)
         self._folderEvents = Observations(self._onFolderRemoved)
         scene = slicer.mrmlScene
-        scene.AddObserver(vtkMRMLScene.NodeAddedEvent, self._onNodeAdded, -1.0)
+        scene.AddObserver(vtkMRMLScene.NodeAddedEvent, self._onNodeAdded, AFTER_SLICER)
         scene.AddObserver(vtkMRMLScene.NodeAboutToBeRemovedEvent, self._onRemoving)
-        scene.AddObserver(vtkMRMLScene.NodeRemovedEvent, self._onNodeRemoved, -1.0)
+        scene.AddObserver(vtkMRMLScene.NodeRemovedEvent, self._onNodeRemoved, AFTER_SLICER)
         scene.AddObserver(vtkMRMLScene.StartCloseEvent, self._onClose)
-        scene.AddObserver(vtkMRMLScene.EndBatchProcessEvent, self._onBatchEnded, -1.0)
+        scene.AddObserver(vtkMRMLScene.StartBatchProcessEvent, self._onBatchStarted)
+        scene.AddObserver(vtkMRMLScene.EndBatchProcessEvent, self._onBatchEnded, AFTER_SLICER)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -74,7 +77,7 @@ class Follower:
     @property
     def isBusy(self) -> bool:
         """Whether a change to the scene comes from SonoCut itself, or from a scene that is opened or closed."""
-        return bool(self._pauses or self.context.isRefreshing or slicer.mrmlScene.IsBatchProcessing())
+        return bool(self._pauses or self.context.isRefreshing or self._isInBatch)
 
     def watchOf(self, view: StoredView) -> ViewWatch | None:
         """What is known of a view."""
@@ -206,7 +209,11 @@ class Follower:
         self._dirtyAll()
         self.refresh()
 
+    def _onBatchStarted(self, _scene: vtkMRMLScene, _event: str) -> None:
+        self._isInBatch = True
+
     def _onBatchEnded(self, _scene: vtkMRMLScene, _event: str) -> None:
+        self._isInBatch = False
         self._needsSurvey = True
         self._dirtyAll()
         self.refresh()

@@ -11,7 +11,7 @@ import vtk
 from slicer import vtkMRMLNode
 
 _ROLE_PREFIX = "SonoCut"
-_AFTER_SLICER = -1.0
+AFTER_SLICER = -1.0
 """An observer's priority. Slicer's own observers have 0, and so have finished by the time that ours run."""
 
 Callback = Callable[[vtk.vtkObject, str], None]
@@ -101,7 +101,7 @@ class Observations:
         for subject, event in self._tags.keys() - pairs:
             subject.RemoveObserver(self._tags.pop((subject, event)))
         for subject, event in pairs - self._tags.keys():
-            self._tags[subject, event] = subject.AddObserver(event, self._callback, _AFTER_SLICER)
+            self._tags[subject, event] = subject.AddObserver(event, self._callback, AFTER_SLICER)
 
     def stop(self) -> None:
         """Listen to nothing."""

@@ -151,7 +151,7 @@ class Panel:
 
     def update(self) -> None:
         """Show the scene's state."""
-        if not self._isActive or self.runner.isRunning or slicer.mrmlScene.IsBatchProcessing():
+        if not self._isActive or self.runner.isRunning or self._jobs.follower.isBusy:
             return
         with oneRender():
             self._bindSettings()
