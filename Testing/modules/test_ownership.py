@@ -234,3 +234,16 @@ def test_any_segment_can_become_a_lesion_and_stays_when_that_is_removed(thyroid)
     assert np.array_equal(corrected[160:], NECK.mask[160:])
     thyroid.jobs.lesions.removeView()
     assert scene.segment_ids(node) == [key]
+
+
+def test_an_outline_that_slicer_hides_on_a_deletion_shows_again(thyroid):
+    outline(thyroid)
+    output, other = thyroid.getParameterNode().outputSegmentation, scene.add("vtkMRMLSegmentationNode")
+    (key,) = scene.segment_ids(output)
+    # A slice view's controller does this in the application.
+    tag = slicer.mrmlScene.AddObserver(
+        slicer.mrmlScene.NodeRemovedEvent, lambda *_: output.GetDisplayNode().SetSegmentVisibility(key, False)
+    )
+    slicer.mrmlScene.RemoveNode(other)
+    slicer.mrmlScene.RemoveObserver(tag)
+    assert output.GetDisplayNode().GetSegmentVisibility(key)

@@ -15,6 +15,7 @@ from sonocut_slicer.display.imagewatch import ImageWatch
 from sonocut_slicer.display.lesionwatch import LesionWatch
 from sonocut_slicer.display.showing import Showing
 from sonocut_slicer.display.viewwatch import ViewWatch
+from sonocut_slicer.display.visibility import unhide
 from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import folders, segments
@@ -110,7 +111,8 @@ class Follower:
                 listener()
 
     def _catchUp(self) -> None:
-        if self._needsSurvey:
+        wasSurveyed = self._needsSurvey
+        if wasSurveyed:
             self._survey()
         showsAll = self._needsLook and self.showing.look()
         self._needsLook = False
@@ -125,6 +127,9 @@ class Follower:
         if self._needsSurvey:  # drawing has added nodes
             self._listen()
             self._needsSurvey = False
+        for watch in self._allWatches() if wasSurveyed else ():
+            for node, segmentId in watch.segmentsOfInterest():
+                unhide(node, segmentId)
 
     def _refreshImage(self, watch: ImageWatch) -> None:
         if watch.refresh():

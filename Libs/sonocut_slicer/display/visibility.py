@@ -60,6 +60,22 @@ class Visibility:
         self._applied = {node: viewIds for node, viewIds in self._applied.items() if node.GetScene()}
 
 
+def unhide(node: vtkMRMLSegmentationNode | None, segmentId: str) -> None:
+    """Show a segment that Slicer may have hidden.
+
+    A slice view's controller has a segment selector. When that turns to another segmentation, as it does after a
+    deletion or in a scene just opened, it hides the first segment there.
+    """
+    display = node.GetDisplayNode() if node else None
+    if (
+        node
+        and display
+        and node.GetSegmentation().GetSegment(segmentId)
+        and not display.GetSegmentVisibility(segmentId)
+    ):
+        display.SetSegmentVisibility(segmentId, True)
+
+
 def emphasise(node: vtkMRMLSegmentationNode, segmentId: str, isChosen: bool) -> None:
     """Draw the chosen lesion's outline brighter than the others'."""
     display = node.GetDisplayNode()
