@@ -17,8 +17,8 @@ from sonocut_slicer.store.records import asArray, asPoints
 DIAMETERS = (Part.DIAMETER_1, Part.DIAMETER_2, Part.DIAMETER_3)
 BIOPSY_PARTS = (Part.TARGET, Part.NEEDLE, Part.PROPOSED_NEEDLE)
 
-_UP_AND_RIGHT = np.array([-1.0, 1.0])
-"""In rows and columns. Slicer writes a label up and to the right of its point."""
+_UP_AND_RIGHT, _DOWN_AND_RIGHT = np.array([-1.0, 1.0]), np.array([1.0, 1.0])
+"""In rows and columns. Slicer writes a label up and to the right of its point, but a needle or a beam comes from above."""
 
 
 def _withdraw(view: StoredView, parts: tuple[Part, ...]) -> None:
@@ -40,9 +40,9 @@ def _letSlicerMeasure(line: vtkMRMLMarkupsNode, isTrue: bool) -> None:
         length.SetEnabled(isTrue)
 
 
-def _labelEnd(line: vtkMRMLMarkupsNode, ends: np.ndarray, text: str) -> None:
-    """Write at the end where the text leads away from the lesion. The diameters cross, so their middles collide."""
-    labelled = int((ends[:, -2:] @ _UP_AND_RIGHT).argmax())
+def _labelEnd(line: vtkMRMLMarkupsNode, ends: np.ndarray, side: np.ndarray, text: str) -> None:
+    """Write at the end that lies further to one side. The diameters cross, so their middles collide."""
+    labelled = int((ends[:, -2:] @ side).argmax())
     for index in range(len(ends)):
         label = text if index == labelled else ""
         if line.GetNthControlPointLabel(index) != label:
@@ -54,9 +54,10 @@ def drawDiameters(view: StoredView, image: SceneImage, findings: ViewFindings) -
     """Show each diameter with its true length."""
     sizes = findings.measurements
     lengths = (sizes.max_diameter_mm, sizes.perpendicular_mm, sizes.third_diameter_mm)
+    side = _DOWN_AND_RIGHT if findings.plan else _UP_AND_RIGHT
     for part, ends, length in zip(DIAMETERS, sizes.diameters, lengths, strict=False):
         line = _draw(view, part, image, ends)
-        _labelEnd(line, ends, "" if length is None else with_unit(length, "mm"))
+        _labelEnd(line, ends, side, "" if length is None else with_unit(length, "mm"))
         _letSlicerMeasure(line, findings.calibration.agrees(image.grid.spacing))
     _withdraw(view, DIAMETERS[len(sizes.diameters) :])
 
