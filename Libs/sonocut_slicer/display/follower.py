@@ -48,7 +48,7 @@ class Follower:
         """Called after each refresh."""
         self._orphaned: Playback | None = None
         self._isInBatch = bool(slicer.mrmlScene.IsBatchProcessing())
-        """Slicer calls a batch over before its own modules have dealt with the end of an import. This waits for them."""
+        """Slicer calls a batch over before its own modules have dealt with an import. This waits for them."""
         self._pauses = 0
         self._needsSurvey = True
         self._needsLook = True

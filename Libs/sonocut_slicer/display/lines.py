@@ -18,7 +18,7 @@ DIAMETERS = (Part.DIAMETER_1, Part.DIAMETER_2, Part.DIAMETER_3)
 BIOPSY_PARTS = (Part.TARGET, Part.NEEDLE, Part.PROPOSED_NEEDLE)
 
 _UP_AND_RIGHT, _DOWN_AND_RIGHT = np.array([-1.0, 1.0]), np.array([1.0, 1.0])
-"""In rows and columns. Slicer writes a label up and to the right of its point, but a needle or a beam comes from above."""
+"""In rows and columns. Slicer writes a label above its point, which is where a needle or a beam comes from."""
 
 
 def _withdraw(view: StoredView, parts: tuple[Part, ...]) -> None:
