@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from sonocut.crop.checks import checked_mask, numbers
 from sonocut.errors import SonoCutError
@@ -14,6 +13,7 @@ from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam, checked_steps
 from sonocut.plan.cone import Cone
 from sonocut.plan.hifu_plan import DepthFrom, Geometry, HifuPlan
+from sonocut.plan.nearest import nearest_distances
 from sonocut.plan.obstacles import Obstacles
 from sonocut.plan.placement import Placement, Site
 from sonocut.plan.protocol import Protocol
@@ -89,7 +89,7 @@ def _distances_behind(site: Site, places: np.ndarray, beam: Beam) -> dict[str, f
             behind = surface.points[point_depths >= depths.min() - surface.slack]
             # The distance from one tip bounds the search from all the others.
             bound = np.linalg.norm(behind - tips[0], axis=1).min()
-            nearest = KDTree(behind, balanced_tree=False).query(tips, distance_upper_bound=bound)[0].min()
+            nearest = nearest_distances(tips, behind, bound).min()
             distances[name] = float(surface.gaps(min(nearest, bound) ** 2))
     return distances
 

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.measurement.space import Beam
+from sonocut.plan.nearest import nearest_distances
 from sonocut.plan.surface import Surface
 
 MAX_SPOTS = 50_000
@@ -73,10 +73,6 @@ def _grown(radii: Size, distance: float) -> Size:
     return Size(factor * across, factor * along)
 
 
-def _tree(points: np.ndarray) -> KDTree:
-    return KDTree(points, leafsize=32, compact_nodes=False, balanced_tree=False)  # quickest to build
-
-
 def keep_away(places: np.ndarray, beam: Beam, radii: Size, surface: Surface, distance: float) -> np.ndarray:
     """Whether the whole spot at each place stays a distance from a surface."""
     if not len(places):
@@ -86,7 +82,7 @@ def keep_away(places: np.ndarray, beam: Beam, radii: Size, surface: Surface, dis
     centres, points = places @ to_unit_ball, surface.points @ to_unit_ball
     reach = math.hypot(1, surface.slack / half_axes.min())
     is_close = ((points > centres.min(0) - reach) & (points < centres.max(0) + reach)).all(1)
-    distances, _ = _tree(points[is_close]).query(centres, distance_upper_bound=reach)
+    distances = nearest_distances(centres, points[is_close], reach)
     return np.asarray(np.isinf(distances))
 
 
@@ -113,6 +109,6 @@ def covered_share(region: np.ndarray, steps: np.ndarray, lattice: Lattice, nodes
     do_spots_overlap = to_unit_ball.min() < 2
     if do_spots_overlap:
         unsettled = is_near_node & ~is_covered
-        distances, _ = _tree(nodes * to_unit_ball).query(in_nodes[unsettled] * to_unit_ball, distance_upper_bound=1)
+        distances = nearest_distances(in_nodes[unsettled] * to_unit_ball, nodes * to_unit_ball, bound=1)
         is_covered[unsettled] = np.isfinite(distances)
     return float(is_covered.mean())
