@@ -8,7 +8,8 @@ from sonocut import phantoms
 from sonocut.kinds import Role
 from sonocut.workflow import assessing
 from sonocut_slicer.display import viewwatch
-from sonocut_slicer.store.owners import StoredLesion
+from sonocut_slicer.images.opening import openImage
+from sonocut_slicer.store.owners import StoredImage, StoredLesion
 from Testing.host import scene
 from Testing.modules.shown import is_shown, part, points, rows_of, table, view_of
 
@@ -247,3 +248,10 @@ def test_an_outline_that_slicer_hides_on_a_deletion_shows_again(thyroid):
     slicer.mrmlScene.RemoveNode(other)
     slicer.mrmlScene.RemoveObserver(tag)
     assert output.GetDisplayNode().GetSegmentVisibility(key)
+
+
+@pytest.mark.usefixtures("thyroid")
+def test_an_images_record_lasts_while_the_scene_is_followed():
+    volume = scene.add_volume(NECK.image, NECK.spacing)
+    openImage(volume).keep()
+    assert [image.volume for image in StoredImage.all()] == [volume]

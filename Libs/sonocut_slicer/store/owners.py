@@ -155,8 +155,8 @@ class StoredImage(Owner[ImageRecord]):
     def addFor(self, volume: vtkMRMLVolumeNode) -> None:
         """Put it into the scene, if it is not there yet."""
         if not self.exists:
+            link(self.node, "Volume", volume)  # first, or it would be removed as the record of no image
             self.add(ImageRecord())
-            link(self.node, "Volume", volume)
 
     def segmentationOf(self, structure: StructureRecord) -> vtkMRMLSegmentationNode | None:
         """The node that holds a structure's segment."""
