@@ -11,7 +11,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from sonocut_slicer.effect.registering import registerEffect
-from sonocut_slicer.mrml.nodes import addNode, nodesOf
+from sonocut_slicer.mrml.nodes import AFTER_SLICER, addNode, nodesOf
 from sonocut_slicer.store import attributes
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def describeModule(module: Any, title: str, helpText: str, paper: str, samples: 
 
     def onStartup() -> None:
         # At the end of an import Slicer's own modules have not finished, and would leave an outline hidden.
-        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndBatchProcessEvent, followSavedLesions, -1.0)
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndBatchProcessEvent, followSavedLesions, AFTER_SLICER)
         followSavedLesions()
         registerEffect()
         if hasattr(slicer.modules, "sampledata"):

@@ -127,7 +127,7 @@ def test_sample_data_offers_simulated_phantoms(monkeypatch):
     for source in sources:
         assert Path(source.thumbnailFileName).is_file()
         source.customDownloader(source)
-    assert len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")) == len(sources) == 5
+    assert len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")) == len(sources) == 7
     assert (slicer.util.arrayFromVolume(slicer.util.getNode("NeckPhantom"))[0] == phantoms.neck().image).all()
 
 
