@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the weights file to write (.npz)")
     parser.add_argument("--steps", type=int, default=18000, help="batches for the outline network")
-    parser.add_argument("--corrector-steps", type=int, default=6000, help="batches for the corrector")
+    parser.add_argument("--corrector-steps", type=int, default=5000, help="batches for the corrector")
     parser.add_argument("--rate", type=float, default=1.5e-3, help="peak learning rate")
     parser.add_argument("--start", default="imagenet", help="imagenet (downloaded), shipped, random, or a weights file")
     parser.add_argument("--phantoms", type=int, default=1200, help="simulated frames to mix in")

@@ -11,7 +11,7 @@ from sonocut.methods.learned.guide import Guide
 from sonocut.methods.learned.layers import NumpyLayers
 
 _LEAST_PRESENCE = 0.7
-_LEAST_CERTAINTY = 0.84
+_LEAST_CERTAINTY = 0.85
 _SETTLED_BELOW_IOU = 0.75
 """Points can settle a doubt only by changing the outline so much that it overlaps the first by less than this."""
 

@@ -15,12 +15,12 @@ from sonocut.methods.learned.steering import filling_box, through_calipers, towa
 from sonocut.result import Finding, Task
 from sonocut.task import holding
 
-_FORMAT_1_PULL = 1.0
-_FORMAT_1_PULL_TO_SHAPE = 12.0
-"""Weights of format 1 cannot know that a box is tight or comes from calipers, so the prompt's shape adds logits:
-this many for a depth of 1."""
+_BOX_PULL = 1.0
+"""The logits that a depth of 1 in a plain box's ellipse adds. The worst outlines take a snug box for a wide one."""
 _FORMAT_1_INSET = 0.1
-"""In any other box they are pulled gently towards an ellipse that is this much smaller than the box."""
+"""Weights of format 1 are pulled towards an ellipse that is this much smaller than the box."""
+_FORMAT_1_PULL = 12.0
+"""They cannot know that a box is tight or comes from calipers, so there the prompt's shape pulls hard."""
 _CORRECTION_SLACK = 1.0
 _LEAST_AGREEMENT = 0.7
 """The IoU of an existing outline with the network's own, below which it needs review."""
@@ -35,20 +35,21 @@ def _guide_of(task: Task, layers: NumpyLayers) -> Guide:
     return Guide.of_calipers(task.calipers + 0.5).holding(task.inside + 0.5)
 
 
-def _pull_for_format_1(task: Task, guide: Guide, looks: Looks) -> np.ndarray:
-    depth = inputs.shape_depth(guide, looks.window)
-    if task.tight:
-        return np.asarray(_FORMAT_1_PULL_TO_SHAPE * depth, np.float32)
-    return np.asarray(_FORMAT_1_PULL * (depth - _FORMAT_1_INSET))
+def _pulled(field: np.ndarray, guide: Guide, window: Window, layers: NumpyLayers) -> np.ndarray:
+    """The field, with as much of the prompt's own shape added as these weights need."""
+    if guide.cue is Cue.ANY_BOX:
+        inset = 0.0 if layers.knows_prompts else _FORMAT_1_INSET
+        return np.asarray(field + _BOX_PULL * (inputs.shape_depth(guide, window) - inset), np.float32)
+    if layers.knows_prompts:
+        return field
+    return np.asarray(field + _FORMAT_1_PULL * inputs.shape_depth(guide, window), np.float32)
 
 
 def _steered_field(task: Task, guide: Guide, looks: Looks, layers: NumpyLayers) -> np.ndarray:
     """The network's field with what else the user has said. Correction points have the last word."""
-    field = looks.field
     if task.has_points:
-        return field
-    if not layers.knows_prompts:
-        field = field + _pull_for_format_1(task, guide, looks)
+        return looks.field
+    field = _pulled(looks.field, guide, looks.window, layers)
     if guide.calipers is not None:
         return through_calipers(field, guide.calipers, looks.window)
     if guide.cue is Cue.TIGHT_BOX:
