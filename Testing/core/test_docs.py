@@ -46,7 +46,7 @@ def test_each_troubleshooting_heading_is_in_a_message():
     source = re.sub(
         r"""["']\n\s*f?["']""", "", "".join(path.read_text("utf-8") for path in (ROOT / "Libs").rglob("*.py"))
     )
-    headings = re.findall(r"^## `(.+)`$", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.M)
+    headings = re.findall(r"^### `(.+)`$", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.M)
     assert headings
     assert [heading for heading in headings if heading not in source] == []
 
