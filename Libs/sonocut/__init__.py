@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sonocut.workflow.assessing import assess_exam
     from sonocut.workflow.exporting import export_exam
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CancelledError",
     "Measurements",
