@@ -54,7 +54,8 @@ class Track(Iterator[Result]):
         later_options = {name: value for name, value in options.items() if name not in _FIRST_FRAME_ONLY}
         has_loose_box = box is not None and not options.get("tight")
         first_box = Box(first.box) if has_loose_box else None
-        follower = Follower(first_frame, first.mask, segment, later_options | {"method": first.method}, first_box)
+        later_options["method"] = first.method
+        follower = Follower(first_frame, first.mask, segment, later_options, first_box, first.review_reason)
         for reached, frame in enumerate(frames, start=1):
             try:
                 yield follower.step(frame)

@@ -51,6 +51,12 @@ def test_from_near_one_pole_the_outline_grows_with_the_lesion_and_ends_near_the_
     assert ious({number: results[number] for number in range(9, 36)}, BALL).min() > 0.75
 
 
+def test_a_doubted_first_outline_passes_its_doubt_to_the_frames_that_resemble_it():
+    scan = phantoms.fibroid()
+    results = list(track([scan.image] * 3, scan.box, segment_fibroid, expected_area=scan.mask.sum() / 4))
+    assert ["expected area" in result.review_reason for result in results] == [True] * 3
+
+
 def test_following_goes_both_ways_with_a_box_that_holds_the_lesion():
     following = follow(THROUGH_BALL, {30: BALL[30]}, segment_nodule)
     results = dict(following)

@@ -55,8 +55,15 @@ class _Key:
     template: Template
     mask: np.ndarray
     extent: Box
+    doubt: str
+    """The frames that start from a doubted outline share its doubt."""
     edits: Edits | None = None
     """The user's, if this is the frame that they outlined."""
+
+    def passed_on_to(self, result: Result, motion: Motion) -> Result:
+        """A similar frame's result, with this frame's edits and doubt."""
+        mask = result.mask if self.edits is None else self.edits.applied_to(result.mask, motion)
+        return dataclasses.replace(result, mask=mask, review_reason=result.review_reason or self.doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +106,9 @@ class Follower:
         segment: Segmenter,
         options: Mapping[str, Any],
         box: Box | None = None,
+        doubt: str = "",
     ) -> None:
-        """`options` go to `segment`; a known area among them is the first frame's, as is `box`."""
+        """`options` go to `segment`; a known area among them is the first frame's, as are `box` and `doubt`."""
         self._segment = segment
         self._options = dict(options)
         self._shape = frame.shape
@@ -120,7 +128,7 @@ class Follower:
         if not abilities(Organ.FIBROID, options.get("method", DEFAULT_METHOD)).needs_area:
             self._known_area = None
 
-        self._key = _Key(Template(frame, self._box), mask, extent)
+        self._key = _Key(Template(frame, self._box), mask, extent, doubt)
         self._note_edits(frame)
 
     def _note_edits(self, frame: np.ndarray) -> None:
@@ -131,7 +139,8 @@ class Follower:
         except LostError:
             return
         self._key = dataclasses.replace(self._key, edits=Edits.between(own.mask, self._key.mask))
-        self._last = _Outlined(standstill, dataclasses.replace(own, mask=self._key.mask), self._key.extent)
+        users = dataclasses.replace(own, mask=self._key.mask, review_reason=self._key.doubt or own.review_reason)
+        self._last = _Outlined(standstill, users, self._key.extent)
 
     def _box_round(self, extent: Box) -> np.ndarray:
         return box_at(extent.centre, extent.size * self._box_ratio)
@@ -168,9 +177,11 @@ class Follower:
     def _confirmed(self, frame: np.ndarray, result: Result) -> Result:
         """The result or a better one, if the lesion is still there."""
         evidence = Evidence.of(frame, result.mask, result.presence)
-        if not self._watch.is_convinced(evidence) and (fresh := self._second_look(frame, result)):
+        was_convinced = self._watch.is_convinced(evidence)
+        if (result.needs_review or not was_convinced) and (fresh := self._second_look(frame, result)):
             fresh_evidence = Evidence.of(frame, fresh.mask, fresh.presence)
-            if self._watch.is_convinced(fresh_evidence):
+            is_better = not was_convinced or not fresh.needs_review
+            if is_better and self._watch.is_convinced(fresh_evidence):
                 result, evidence = fresh, fresh_evidence
         self._watch.check_evidence(evidence)
         if self._watch.is_convinced(evidence):
@@ -192,16 +203,13 @@ class Follower:
         """The method's outline. Its frame becomes the key if the picture has changed much."""
         result = self._run_method(frame, motion)
         has_changed = motion.likeness < _RENEW_BELOW
-        if has_changed:
-            result = self._confirmed(frame, result)
-        elif self._key.edits is not None:
-            result = dataclasses.replace(result, mask=self._key.edits.applied_to(result.mask, motion))
+        result = self._confirmed(frame, result) if has_changed else self._key.passed_on_to(result, motion)
         extent = Box.around(result.mask)
         self._watch.check_size(result.mask, extent)
         self._last = _Outlined(motion, result, extent)
         if has_changed:
             self._box = motion.end + _REFIT * (self._box_round(extent) - motion.end)
-            self._key = _Key(Template(frame, self._box), result.mask, extent)
+            self._key = _Key(Template(frame, self._box), result.mask, extent, result.review_reason)
             self._last = None
         return _with_box_round(result, extent)
 
