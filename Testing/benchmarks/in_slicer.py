@@ -100,6 +100,7 @@ def run(_options):
         rows.append(
             (f"Following {count} frames into a sequence", f"{1000 * _seconds(user.logic.track) / count:.1f} ms a frame")
         )
+        assert len(user.logic.jobs.selection.watch().patches) == count
         steps = [_seconds(lambda browser=browser: (browser.SelectNextItem(), application.idle())) for _ in range(20)]
         rows.append(("Going to its next frame", f"{1000 * np.median(steps):.1f} ms"))
     clear()
