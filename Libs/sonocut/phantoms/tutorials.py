@@ -22,8 +22,8 @@ _LUMEN_LEVEL = 0.72
 """The bowel's wall begins at this many of its radii."""
 _WALL_GREY, _LUMEN_GREY = 65, -70
 
-_RIM_MM = 5.0
-_CONTRAST_GREY, _NON_PERFUSED_GREY = 110, -60
+_RIM_MM = 9.0
+_NON_PERFUSED_GREY = -60
 
 _GROWTH = 1.35
 _GROWTH_REACH_PX = 85
@@ -46,11 +46,11 @@ def pelvis() -> Phantom:
 
 
 def treated_fibroid() -> Phantom:
-    """`hifu_frame` after treatment: only the fibroid's rim takes up contrast. `parts` holds "non-perfused"."""
+    """`hifu_frame` after treatment: the fibroid's core takes up no contrast. `parts` holds "non-perfused"."""
     frame = hifu_frame()
     depth_mm = ndimage.distance_transform_edt(frame.mask, sampling=frame.spacing)
     non_perfused = depth_mm > _RIM_MM
-    steps = np.select([non_perfused, frame.mask], [_NON_PERFUSED_GREY, _CONTRAST_GREY])
+    steps = non_perfused * _NON_PERFUSED_GREY
     return dataclasses.replace(frame, image=_with_echoes(frame.image, steps), parts={"non-perfused": non_perfused})
 
 
