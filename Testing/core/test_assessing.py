@@ -169,6 +169,14 @@ def test_the_non_perfused_share_of_the_volume_needs_both_planes():
     assert one.views[0].non_perfused.share == pytest.approx(19 * 28 / (20 * 30), abs=0.01)
 
 
+def test_a_fibroid_outlined_at_its_dark_core_is_not_called_sufficiently_treated():
+    lesion = exams.fibroid_in_a_volume()
+    view = dataclasses.replace(lesion.views[0], non_perfused=lesion.views[0].mask)
+    texts = [headline.text for headline in assess_lesion(dataclasses.replace(lesion, views=(view,))).headlines]
+    assert "Non-perfused 100% of the volume: check that the outline holds the fibroid's rim" in texts
+    assert not any("sufficient" in text for text in texts)
+
+
 def test_the_examples_of_the_planning_page_run():
     names = {}
     exec(examples("planning.md", "python"), names)

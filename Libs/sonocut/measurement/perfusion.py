@@ -15,6 +15,8 @@ SUFFICIENT_SHARE = 0.8
 """Of the fibroid's volume."""
 
 _NOTABLE_OUTSIDE = 0.1
+_NEARLY_ALL = 0.95
+"""On a contrast frame, a fibroid's outline can miss its bright rim and hold only the dark core. That gives this."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ def share_from_planes(planes: list[tuple[NonPerfused, Measurements]]) -> float:
 def result_headline(volume_share: float) -> Headline:
     """Whether the treatment was sufficient."""
     result = f"Non-perfused {whole_percent(volume_share, SUFFICIENT_SHARE)}% of the volume"
+    if volume_share >= _NEARLY_ALL:
+        return Headline(f"{result}: check that the outline holds the fibroid's rim", Severity.UNCHECKED)
     if reaches(volume_share, SUFFICIENT_SHARE):
         return Headline(f"{result}: sufficient")
     return Headline(f"{result}: below {SUFFICIENT_SHARE:.0%}", Severity.ADVICE)
