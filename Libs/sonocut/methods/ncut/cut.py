@@ -93,7 +93,9 @@ def corrected(chance: np.ndarray, cut: Cut, weights: CutWeights) -> np.ndarray:
     """The radial outline's chance on each cell, moved towards the cut. The lesion is where it is above a half."""
     cleanness = expit(-weights.steepness * np.log(cut.relative_ncut / weights.clean))
     is_in_radial = chance > 0.5
-    overlap = np.count_nonzero(is_in_radial & cut.is_inside) / max(np.count_nonzero(is_in_radial | cut.is_inside), 1)
+    shared = int(np.count_nonzero(is_in_radial & cut.is_inside))
+    covered = int(np.count_nonzero(is_in_radial | cut.is_inside))
+    overlap = shared / max(covered, 1)
     share = weights.share * cleanness * np.interp(overlap, _OVERLAPS, (0, 1))
     change = share * (cut.is_inside - chance) + weights.point_share * cut.point_influence
     return np.asarray(chance + ndimage.gaussian_filter(change.astype(np.float32), weights.blur))
