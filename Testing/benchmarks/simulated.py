@@ -16,8 +16,8 @@ _SEEDS = range(10)
 _HIFU_SEEDS = range(60)
 _IN_TRACHEA = (200, 270)
 _VOLUME_SEEDS = range(24)
-"""The volume method was tuned on seeds from 100 on."""
-_SOLID_SEEDS = range(16)
+_SOLID_SEEDS = range(200, 216)
+"""The volume method was tuned on seeds 100 to 123, and on solids below 16."""
 _ROUND_GRIDS = (
     ((128, 128, 128), (0.5, 0.5, 0.5)),
     ((64, 160, 160), (1.0, 0.4, 0.4)),

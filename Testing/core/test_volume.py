@@ -7,7 +7,13 @@ from scipy import ndimage
 from sonocut import CancelledError, SonoCutError, compare, phantoms, segment_fibroid, segment_nodule
 from sonocut.crop.block import Block
 from sonocut.crop.box import Box
+from sonocut.methods.learned.pipeline import find
 from sonocut.methods.volume.depth import BAND, depth_of
+from sonocut.methods.volume.grey_guess import GreyGuess
+from sonocut.methods.volume.guess import _further_masses
+from sonocut.methods.volume.sections import Cutter, Outliner
+from sonocut.prompt import Prompt
+from sonocut.task import checked_task
 
 SHAPE = (88, 88, 88)
 
@@ -175,6 +181,22 @@ def test_any_box_in_any_volume_gives_an_outline_that_obeys_any_points(seed):
     assert mask.any()
     assert mask[tuple(inside.T)].all()
     assert not mask[tuple(outside.T)].any()
+
+
+def test_a_further_mass_joins_a_round_guess_only_if_the_box_is_drawn_round_both():
+    first, second = ball((44, 44, 24), 15), ball((44, 44, 64), 13)
+    image = scanned(first | second)
+
+    def further(box):
+        task = checked_task("fibroid", "learned", image, Prompt(box), spacing=None, expected_area=None, settings={})
+        block = Block(image, task.box)
+        cells = tuple((block.region.low + (np.indices(block.shape).T + 0.5) * block.voxels_a_cell).T.astype(int))
+        grey = GreyGuess((first | second)[cells], clarity=0.5)
+        found = _further_masses(block, Cutter(task, block, Outliner(find)), first[cells], grey)
+        return iou(found, second[cells])
+
+    assert further(loose_box(first | second)) == 1
+    assert further((24, 24, 0, 64, 64, 56)) == 0
 
 
 def test_progress_only_rises_and_can_cancel():

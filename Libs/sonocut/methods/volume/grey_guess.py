@@ -12,7 +12,7 @@ from scipy import ndimage
 from sonocut.crop.block import AXES, Block
 from sonocut.crop.box import Box
 from sonocut.methods.finish import filled
-from sonocut.methods.volume.masses import Masses, without_specks
+from sonocut.methods.volume.masses import Masses, pieces_holding, without_specks
 
 BEAM_AXIS = 1
 """Shadows are looked for down the rows."""
@@ -161,14 +161,6 @@ def _best_threshold(block: Block, grey: np.ndarray, is_allowed: np.ndarray) -> t
     return sign * grey > threshold, sparse.spread(ndimage.binary_dilation(bodies))
 
 
-def _pieces_holding(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    """The pieces of a mask that hold any of the seeds, which lie in it."""
-    pieces, count = ndimage.label(mask)
-    holds_seed = np.zeros(count + 1, bool)
-    holds_seed[pieces[seeds]] = True
-    return np.asarray(holds_seed[pieces])
-
-
 @dataclass(frozen=True)
 class GreyGuess:
     """What stands out in a block's box, without neighbours."""
@@ -197,7 +189,7 @@ def grey_guess(block: Block, is_in_drawn_box: np.ndarray, steps: tuple[float, ..
         return GreyGuess(np.zeros(block.shape, bool), 0.0)
     stands_out, is_near_bodies = found
     is_lesion = stands_out & is_near_bodies & is_allowed
-    with_what_touches_it = _pieces_holding(stands_out, is_lesion)
+    with_what_touches_it = pieces_holding(stands_out, is_lesion)
     is_lesion &= ~Masses(block, with_what_touches_it, is_in_drawn_box, steps).neighbours()
     smooth = block.blurred(filled(is_lesion), _SHAPE_BLUR) > 0.5
     mask, _ = without_specks(smooth)

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonocut.crop.block import Block
+from sonocut.crop.block import AXES, Block
 from sonocut.crop.box import Box
 from sonocut.methods.volume import stacks
 from sonocut.methods.volume.depth import BAND, depth_of
 from sonocut.methods.volume.extent import Ends
 from sonocut.methods.volume.fusion import agreement, ellipsoid_through, fused
 from sonocut.methods.volume.grey_guess import GreyGuess, grey_guess
-from sonocut.methods.volume.masses import Masses, without_specks
+from sonocut.methods.volume.masses import Masses, pieces_holding, without_specks
 from sonocut.methods.volume.sections import Cutter, Outliner, Section, is_stack, usable_axes
 from sonocut.result import Task
 
@@ -33,6 +33,12 @@ Methods for frames favour round outlines, so they bear out an ellipsoid over a h
 _GREY_AGREEMENTS = (0.6, 0.8)
 _GREY_LEADS = (0.0, 0.1)
 """Trust in the grey edge rises from none to full between these agreements of the grey guess, or these leads of it."""
+_LEAST_SHARE_IN_GREY = 0.3
+_LEAST_FURTHER_SHARE = 0.1
+"""Grey must find the first share of the round guess, and a further mass must have the second share of its volume."""
+_LEAST_RECENTRING = 2.0
+"""A further mass must bring the lesion's middle this much nearer to the box's."""
+_LEAST_FURTHER_AGREEMENT = 0.4
 _MOST_GROWTHS = 4
 _LEAST_KEPT = 0.7
 _AGREEMENT_SLACK = 0.05
@@ -85,6 +91,29 @@ def _grey_floor(task: Task, block: Block, grey: GreyGuess) -> np.ndarray:
     return depth_of(grey.mask, block.cell_length) - dent
 
 
+def _off_centre(block: Block, mask: np.ndarray) -> float:
+    """How far the middle of a mask's bounds is from that of the box."""
+    offset = Box.around(mask).centre - (block.low + block.high) / 2
+    return float(np.linalg.norm(offset * block.cell_length))
+
+
+def _further_masses(block: Block, cutter: Cutter, lesion: np.ndarray, grey: GreyGuess) -> np.ndarray:
+    """The pieces of the grey guess that the round guess has missed, having settled on one of several masses.
+
+    They count if grey finds the first mass too, the box is drawn round them all, and the method bears them out.
+    """
+    further = grey.mask & ~pieces_holding(grey.mask, grey.mask & lesion)
+    volume = np.count_nonzero(lesion)
+    finds_first = np.count_nonzero(grey.mask & lesion) > _LEAST_SHARE_IN_GREY * volume
+    if finds_first and np.count_nonzero(further) > _LEAST_FURTHER_SHARE * volume:
+        is_boxed_with_it = _off_centre(block, lesion | further) < _off_centre(block, lesion) - _LEAST_RECENTRING
+        if is_boxed_with_it:
+            sections = list(cutter.sections(further, len(AXES)))
+            if agreement(further, sections) > _LEAST_FURTHER_AGREEMENT:
+                return further
+    return np.zeros_like(lesion)
+
+
 def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
     """The guess in the user's box, or in one that has grown."""
     block = Block(task.image, box)
@@ -108,6 +137,11 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
         ceiling = _grey_ceiling(task, block, grey, is_in_drawn_box)
 
     improved = depth_from(task, block, mask, sections) > 0
+    if grey_agreement <= round_agreement and improved.any():
+        further = _further_masses(block, cutter, improved, grey)
+        if further.any():
+            improved |= further
+            ceiling = _grey_ceiling(task, block, GreyGuess(improved, clarity=0), is_in_drawn_box)
     if box != task.box:
         is_neighbour = Masses(block, improved, is_in_drawn_box, task.steps).neighbours()
         ceiling = np.minimum(ceiling, depth_of(~is_neighbour, block.cell_length))

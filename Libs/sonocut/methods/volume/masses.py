@@ -36,6 +36,14 @@ def without_specks(mask: np.ndarray, inside: np.ndarray | None = None) -> tuple[
     return is_kept[pieces], int(is_kept.sum())
 
 
+def pieces_holding(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The pieces of a mask that hold any of the seeds, which lie in it."""
+    pieces, count = ndimage.label(mask)
+    holds_seed = np.zeros(count + 1, bool)
+    holds_seed[pieces[seeds]] = True
+    return np.asarray(holds_seed[pieces])
+
+
 class Masses:
     """A mask of a block's cells, parted into masses at its gaps and necks.
 
