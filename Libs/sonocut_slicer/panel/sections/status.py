@@ -6,8 +6,10 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
+from sonocut.calibration import Calibration
 from sonocut.headline import Headline, Severity, by_severity
 from sonocut.plan.status import PathStatus
+from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.runner import Message
 from sonocut_slicer.panel.state import PanelState
@@ -24,11 +26,19 @@ def _headlines(state: PanelState) -> tuple[Headline, ...]:
     return by_severity((*ofLesion, *(state.shown.headlines if state.shown and not isMeasured else ())))
 
 
+def _firstStep(image: SceneImage, calibration: Calibration | None) -> str:
+    if image.ndim == 2:
+        return _("Press Calipers or Box, and mark the lesion.")
+    if calibration is None or calibration.spacing is None:
+        return _("If these slices are a cine's frames, say so under Image. Then press Box, and mark the lesion.")
+    return _("Press Box, and mark the lesion in any view.")
+
+
 def _nextStep(state: PanelState) -> str:
     if state.image is None:
         return state.problem or _("Load an ultrasound image, or a phantom from Sample Data.")
     if state.view is None:
-        return _("Press Calipers or Box, and mark the lesion.")
+        return _firstStep(state.image, state.calibration)
     if state.shown is None:
         return state.view.problem
     if problem := state.shown.review_reason or state.planProblem:
