@@ -352,3 +352,16 @@ def test_the_thyroid_module_never_asks_for_scikit_image(thyroid_user, monkeypatc
     user.click(190, 270)
     assert "Error" not in user.status
     assert [each.name for each in user.logic.findings().exam.images[0].structures] == ["Trachea"]
+
+
+def test_stacked_stills_that_are_called_a_cine_stay_on_the_frame_in_view(fibroid_user):
+    user = fibroid_user
+    volume = scene.add_volume(np.stack([NECK.image] * 9), (1, 1, 1))
+    user.view.show(volume)
+    application.idle()
+    assert "say so under Image" in user.status
+    slicer.util.getNode("vtkMRMLSliceNodeRed").JumpSliceByOffsetting(0, 0, 6)
+    user.logic.setSlicesAreTime(True)
+    application.idle()
+    assert "Calipers or Box" in user.status
+    assert user.logic.jobs.selection.image().position == 6

@@ -56,6 +56,7 @@ def _showFrame(viewName: str, image: SceneImage) -> None:
     view = _view(viewName)
     if view is None:
         return
+    middle = image.toWorld((np.array(image.shape) - 1) / 2)  # first, since a stack takes its frame from the view
     _setBackground(view, image.volume)
     across, down, right = image.grid.toWorld[:3, :3].T
     toWorld = np.eye(4)
@@ -63,7 +64,6 @@ def _showFrame(viewName: str, image: SceneImage) -> None:
     toWorld[:3, 2] *= np.sign(toWorld[:3, 2] @ across)  # so that scrolling forwards goes to the next frame
     view.GetSliceToRAS().DeepCopy(toVtk(toWorld))
     view.UpdateMatrices()
-    middle = image.toWorld((np.array(image.shape) - 1) / 2)
     _fit(view, image.volume)
     view.JumpSliceByCentering(*middle)
 
