@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import slicer
 
-from sonocut import phantoms
+from sonocut import compare, measure, phantoms
 from sonocut.kinds import Role
 from sonocut.workflow import assessing
 from sonocut_slicer.display import viewwatch
@@ -255,3 +255,13 @@ def test_an_images_record_lasts_while_the_scene_is_followed():
     volume = scene.add_volume(NECK.image, NECK.spacing)
     openImage(volume).keep()
     assert [image.volume for image in StoredImage.all()] == [volume]
+
+
+def test_calipers_from_a_script_make_a_new_lesion_with_a_plan_of_its_own(thyroid):
+    volume = outline(thyroid, box=PLAIN_TISSUE)
+    ends = np.concatenate(measure(NECK.mask, None).diameters)
+    result = thyroid.processCalipers([scene.world(volume, *end) for end in ends])
+    assert len(StoredLesion.all()) == 2
+    assert compare(result.mask, NECK.mask).iou > 0.9
+    plan_with_trachea(thyroid, volume)
+    assert ("Path", "clear", "") in thyroid.summary().plan_rows()
