@@ -19,6 +19,21 @@ WINDOW_SIZE = (1366, 748)
 THYROID = ("Segmentation", "Thyroid Ncut")
 FIBROID = ("Segmentation", "Fibroid Segmentation")
 LEAST_IOU = 0.85
+MOST_CLICKS = 8
+"""From a loaded frame to a saved report."""
+TRACHEA_BOX = (112, 208, 298, 332)
+"""On the neck phantom."""
+PROTOCOL = {
+    "margin_mm": 4,
+    "avoid_mm": 10,
+    "spot_across_mm": 4,
+    "spot_along_mm": 10,
+    "spacing_across_mm": 4,
+    "spacing_along_mm": 8,
+    "aperture_mm": 100,
+    "focal_length_mm": 150,
+}
+"""The fibroid tutorial's, by the names of its fields."""
 
 
 @functools.cache
@@ -30,14 +45,14 @@ def _start():
     window.move(0, 0)
     window.resize(*WINDOW_SIZE)
     events.idle()
-    return ErrorLog()
+    return ErrorLog(), events.DialogWatch()
 
 
 class ApplicationTest(unittest.TestCase):
     """An empty scene, a `user` and an empty `folder`. A warning or an error in Slicer's log fails the test."""
 
     def setUp(self):
-        self.log = _start()
+        self.log, _watch = _start()
         self.user = User()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         slicer.util.selectModule("Welcome")
@@ -59,6 +74,16 @@ class ApplicationTest(unittest.TestCase):
         slicer.util.setSliceViewerLayers(background=volume, fit=True)
         events.idle()
         return volume
+
+    def export(self, name="exam"):
+        """Press Export and choose a new folder, which is returned."""
+        folder = self.folder / name
+        folder.mkdir()
+        self.user.choose_file("exportButton", folder)
+        return folder
+
+    def assert_status(self, words):
+        assert words in self.user.status, f"The status reads: {self.user.status}"
 
     def assert_outlines(self, truth):
         """The open module's chosen lesion has this outline, on the frame in view."""

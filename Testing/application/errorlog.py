@@ -7,7 +7,11 @@ import slicer
 
 from Testing.application import events
 
-SLICERS_OWN = ()
+SLICERS_OWN = (
+    # On closing a scene that has two segmentations, whose segments have different ids.
+    r".*qSlicerSubjectHierarchySegmentationsPlugin::updateAllSegmentsFromMRML.* Unable to find subject hierarchy item"
+    r" for segmentation node .* so per-segment subject hierarchy node cannot be created",
+)
 """Messages that Slicer also gives with SonoCut not loaded, each with what sets it off."""
 
 

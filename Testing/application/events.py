@@ -1,5 +1,6 @@
 """The mouse and the keyboard, as Qt events to whichever widget lies at a place."""
 
+import logging
 import time
 
 import qt
@@ -8,7 +9,8 @@ LEFT, RIGHT = qt.Qt.LeftButton, qt.Qt.RightButton
 _NO_BUTTON = qt.Qt.NoButton
 _IDLE_MS = 30
 _IDLE_ROUNDS = 3
-_PATIENCE_S = 60
+_PATIENCE_S = 30
+_LOOK_MS = 500
 
 
 def idle():
@@ -70,6 +72,14 @@ def click(widget, point=None, button=LEFT, modifiers=qt.Qt.NoModifier):
     idle()
 
 
+def right_click(widget, point):
+    """Qt makes the menu's event only from the system's own clicks."""
+    click(widget, point, RIGHT)
+    qt.QApplication.sendEvent(
+        widget, qt.QContextMenuEvent(qt.QContextMenuEvent.Mouse, point, widget.mapToGlobal(point))
+    )
+
+
 def double_click(widget, point):
     click(widget, point)
     send_mouse(qt.QEvent.MouseButtonDblClick, widget, point, LEFT, LEFT)
@@ -108,12 +118,38 @@ def type_text(field, text):
     idle()
 
 
-def answering(opener, answer):
+def open_dialog():
+    return qt.QApplication.activeModalWidget()
+
+
+def open_menu():
+    return qt.QApplication.activePopupWidget()
+
+
+class DialogWatch:
+    """Closes a dialog that nobody answers, with an error in the log, so that its test fails and does not hang."""
+
+    def __init__(self):
+        self._looks = 0
+        self._timer = qt.QTimer()
+        self._timer.connect("timeout()", self._look)
+        self._timer.start(_LOOK_MS)
+
+    def _look(self):
+        dialog = open_menu() or open_dialog()
+        is_waiting = dialog is not None and not dialog.inherits("QProgressDialog")
+        self._looks = self._looks + 1 if is_waiting else 0
+        if self._looks * _LOOK_MS > _PATIENCE_S * 1000:
+            logging.error("Nobody answered the %s %r.", dialog.className(), dialog.windowTitle)
+            dialog.close()
+
+
+def answering(opener, answer, find=open_dialog):
     """Call `opener`, which opens a dialog or a menu and may wait for it, and `answer` with what has opened."""
     outcomes = []
 
     def look():
-        opened = qt.QApplication.activePopupWidget() or qt.QApplication.activeModalWidget()
+        opened = find()
         if opened is None:
             return
         timer.stop()
@@ -122,7 +158,7 @@ def answering(opener, answer):
             outcomes.append(None)
         except Exception as error:  # Qt would swallow it, and leave the dialog open for good
             outcomes.append(error)
-            while popup := qt.QApplication.activePopupWidget():
+            while popup := open_menu():
                 popup.close()
             opened.close()
 

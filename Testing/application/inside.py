@@ -9,7 +9,7 @@ from pathlib import Path
 
 import slicer
 
-_LONGEST_TEST_S = 600
+_LONGEST_TEST_S = 300
 """A test that takes longer hangs, as on a dialog that nobody answers. Slicer then prints where, and ends."""
 
 

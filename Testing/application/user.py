@@ -63,14 +63,16 @@ class User:
                 if text != texts[-1]:
                     menu = events.wait_until(lambda above=menu: _popup_other_than(above), f"the menu {text}")
 
-        events.answering(opener, choose)
+        events.answering(opener, choose, events.open_menu)
 
     def choose_file(self, button_name, path):
         """Press a button that asks for a file or a folder, and give it one."""
 
         def choose(dialog):
-            slicer.util.findChild(dialog, "fileNameEdit").text = str(path)  # its list of completions would take keys
-            assert [Path(chosen) for chosen in dialog.selectedFiles()] == [path]
+            folder, name = (path, "") if path.is_dir() else (path.parent, path.name)
+            dialog.setDirectory(str(folder))
+            slicer.util.findChild(dialog, "fileNameEdit").text = name  # its list of completions would take keys
+            assert [Path(chosen) for chosen in dialog.selectedFiles()] == [path], dialog.selectedFiles()
             buttons = slicer.util.findChild(dialog, "buttonBox")
             self.click_on(buttons.button(qt.QDialogButtonBox.Open) or buttons.button(qt.QDialogButtonBox.Save))
 
@@ -84,7 +86,7 @@ class User:
         self.choose_from_menu(lambda: self.click_on(chooser), *menu_texts)
 
     def load_sample(self, name):
-        """Click a phantom in Sample Data, and return its volume."""
+        """Click a phantom in Sample Data, which opens its module too. Returns its volume."""
         self.open_module("Informatics", "Sample Data")
         button = self.find(f"{name}PushButton")
         self.scroll_to(button)
@@ -132,16 +134,25 @@ class User:
 
     def type(self, name, text):
         field = self.reach(name)
+        if field.inherits("QComboBox"):
+            field = field.lineEdit()
         self.click_on(field)
         events.type_text(field, text)
         events.press_key(field, qt.Qt.Key_Return)
+
+    def enter_protocol(self, protocol):
+        self.open_tab("Protocol")
+        for name, value in protocol.items():
+            self.type(name, str(value))
 
     def go_to_row(self, index):
         lesions = self.reach("lesionList")
         self.click_on(lesions.viewport(), lesions.visualItemRect(lesions.topLevelItem(index)).center())
 
     def read(self, name):
-        return plain(self.find(name).text)
+        label = self.find(name)
+        assert label.visible, f"{name} is hidden."
+        return plain(label.text)
 
     @property
     def status(self):
@@ -194,5 +205,5 @@ def _slice_widget(name):
 
 
 def _popup_other_than(menu):
-    popup = qt.QApplication.activePopupWidget()
+    popup = events.open_menu()
     return None if popup == menu else popup
