@@ -56,6 +56,7 @@ class ApplicationTest(unittest.TestCase):
         self.user = User()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         slicer.util.selectModule("Welcome")
+        slicer.modules.sequences.setToolBarVisible(False)  # it outlives the scene that brought it up
         slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
         events.idle()
 

@@ -34,6 +34,7 @@ class LayoutTest(ApplicationTest):
 
     def test_the_thyroid_panel_neither_moves_nor_scrolls(self):
         user, neck = self.user, phantoms.neck()
+        slicer.modules.sequences.setToolBarVisible(True)  # any DICOM ultrasound brings it up, in a row of its own
         user.open_module(*THYROID)
         empty = self.places()
         self.show(neck, LONG_NAME)
