@@ -37,7 +37,7 @@ class Abilities:
 
 
 _LEARNED = Abilities("Learned (recommended)", "learned", takes_points=True, uses_network=True, is_live=True)
-_NCUT = Abilities("Normalized cut", "ncut", takes_points=True, has_stages=True)
+_NCUT = Abilities("Smooth outline (no network)", "ncut", takes_points=True, has_stages=True)
 _ZHAO = Abilities("Zhao 2013, as published", "zhao", has_stages=True, room=0.3, located_by=Method.NCUT)
 _XU = Abilities(
     "Xu 2015, as published",
