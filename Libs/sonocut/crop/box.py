@@ -81,13 +81,3 @@ class Box(tuple[int, ...]):
     def clipped(self, shape: Sequence[int]) -> "Box":
         """The part that lies on an array. It has no size if the box misses the array."""
         return Box.from_corners(np.clip(self.low, 0, shape), np.clip(self.high, 0, shape))
-
-
-def slices(box: Sequence[int]) -> tuple[slice, ...]:
-    """The index that cuts the box out of an array."""
-    return Box(box).slices
-
-
-def bounds(mask: np.ndarray, margin: int = 0) -> Box:
-    """The smallest box round a mask that is not empty, plus a margin where the array has room."""
-    return Box.around(mask).widened(margin).clipped(mask.shape)
