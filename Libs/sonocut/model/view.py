@@ -1,5 +1,6 @@
 """A lesion as one image shows it."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sonocut.calibration import Calibration
+from sonocut.crop.box import Box
 from sonocut.kinds import Method, Plane, Provenance
 from sonocut.measurement.pieces import Body
 from sonocut.model.image import Frame, Image
@@ -78,6 +80,11 @@ class View:
         """The frame or volume that it lies on."""
         return self.image.pixels(self.frame)
 
+    @functools.cached_property
+    def extent(self) -> Box:
+        """The box round the measured outline, without its stray pixels."""
+        return Body.of(self.mask).box
+
     def calibration(self) -> Calibration:
         """The true scale where the outline lies. The prompt has no say, so an imported mask gets the same."""
-        return self.image.calibration(Body.of(self.mask).box)
+        return self.image.calibration(self.extent)

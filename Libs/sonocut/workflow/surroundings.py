@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonocut.kinds import Role
-from sonocut.measurement.pieces import Body
 from sonocut.model.view import View
 
 
 def scanned_area(view: View) -> np.ndarray:
     """The mask of the scan in the lesion's own pane. A stray pixel in the other pane has no say."""
-    return view.image.scan.scanned_area(view.frame, Body.of(view.mask).box)
+    return view.image.scan.scanned_area(view.frame, view.extent)
 
 
 @dataclass(frozen=True, eq=False)

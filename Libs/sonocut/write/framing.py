@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 
 from sonocut.crop.box import Box
-from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.workflow.findings import ViewFindings
@@ -46,7 +45,7 @@ def _plan_points(findings: ViewFindings) -> list[np.ndarray]:
 def _limits(findings: ViewFindings, axes: np.ndarray, bounds: Box, with_plan: bool) -> np.ndarray:
     """The lowest and the highest coordinates to show along two axes."""
     steps = steps_of(findings)
-    lesion = _corners(Body.of(findings.view.mask).box) * steps @ axes.T
+    lesion = _corners(findings.view.extent) * steps @ axes.T
     size = np.ptp(lesion, axis=0).max()
     room = _ROOM * size + _LEAST_ROOM_PIXELS * steps.min()
     low, high = lesion.min(0) - room, lesion.max(0) + room
@@ -98,7 +97,7 @@ def upright_section(findings: ViewFindings, scanned: np.ndarray, turn: int = 0) 
 def square_section(findings: ViewFindings, width: float) -> Section:
     """The upright section, but a square of this width round the lesion, as far as the image reaches."""
     view, steps = findings.view, steps_of(findings)
-    middle = (Body.of(view.mask).box.centre - 0.5) * steps
+    middle = (view.extent.centre - 0.5) * steps
     if view.mask.ndim == 2:
         low, high = (middle + np.array([[-width], [width]]) / 2) / steps + 0.5
         return Section.of_frame(Box.from_corners(np.floor(low), np.ceil(high)).clipped(view.mask.shape), steps)
