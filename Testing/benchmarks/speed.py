@@ -7,6 +7,7 @@ The folder is a checkout of release 0.1. Without it, or without the peers extra 
 
 import argparse
 import dataclasses
+import functools
 import itertools
 import math
 import os
@@ -26,23 +27,25 @@ from skimage.restoration import denoise_bilateral
 from skimage.segmentation import slic
 from threadpoolctl import threadpool_limits
 
-from sonocut import measure, phantoms, segment_fibroid, track
+from sonocut import follow, measure, phantoms, segment_fibroid
 from sonocut.crop.box import Box
 from sonocut.folder.opening import read_exam
 from sonocut.model.exam import Exam
+from sonocut.phantoms.sweeps import sweep
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.exporting import export_exam
 from Testing import exams
 from Testing.benchmarks import peers
 from Testing.benchmarks.common import milliseconds, table
+from Testing.benchmarks.following import frame_at, in_own_box, real_sweep
 from Testing.samples import typed
-from Testing.shared import ROOT
+from Testing.shared import ROOT, SHARED
 
 _XU_BOX = Box((68, 82, 291, 337))
 _ZHAO_BOX = Box((46, 66, 174, 194))
 _SAM_THREADS = 2
-_ROUNDS = 2
-_CINE_FRAMES = 60
+_ROUNDS = 3
+_SWEEP_SEEDS = range(300, 306)
 _VOLUME_SIDE = 256
 _BATCH_FRAMES = 1000
 _DISTINCT_FRAMES = 20
@@ -124,6 +127,28 @@ def _prompts(frame):
         }
 
 
+def _following_row(name, scans):
+    """Followed from the middle frame of those that show the lesion, beside outlining that frame."""
+    followed, alone = [], []
+    for scan in scans:
+        start = frame_at(scan, 0.5)
+        outline = functools.partial(in_own_box, scan, start, "")
+        anchors = {start: outline()}
+
+        def reached(scan=scan, anchors=anchors):
+            return len(list(follow(scan.frames, anchors, segment_fibroid)))
+
+        followed.append(milliseconds(reached, 3) / reached())
+        alone.append(milliseconds(outline, 20))
+    return Row(name, np.mean(followed), "one of its frames", np.mean(alone), 1.2)
+
+
+def _following():
+    yield _following_row("Following simulated sweeps from pole to pole, each frame", map(sweep, _SWEEP_SEEDS))
+    if (folder := SHARED / "ultrasound/vtus").exists():
+        yield _following_row("Following the real sweep, each frame", [real_sweep(folder)])
+
+
 def _outlining(volume):
     frame = phantoms.hifu_frame(7)
     ours, sam = _prompts(frame), sam_milliseconds(frame)
@@ -131,12 +156,7 @@ def _outlining(volume):
         yield Row(f"{name}, one thread", ms, "SAM 2.1 tiny, two threads", sam, 1 / 200)
 
     one_frame = milliseconds(lambda: segment_fibroid(frame.image, frame.box), 50)
-    frames = [np.roll(frame.image, (index // 3, index // 2), (0, 1)) for index in range(_CINE_FRAMES)]
-
-    def follow():
-        assert len(list(track(frames, frame.box, segment_fibroid))) == _CINE_FRAMES
-
-    yield Row("Following a cine, each frame", milliseconds(follow, 3) / _CINE_FRAMES, "one frame", one_frame, 1.2)
+    yield from _following()
     in_volume = milliseconds(lambda: segment_fibroid(volume.image, volume.box, spacing=volume.spacing), 3)
     yield Row("A 256³ volume", in_volume, "one frame", one_frame, 60)
 
