@@ -55,7 +55,9 @@ def _nextStep(state: PanelState) -> str:
     if notes := (*nearThresholds, *state.shown.notes):
         return notes[0]
     if findings and findings.may_be_too_small:
-        return _("Say which plane this is and add a view of the other, or export.")
+        if state.shown.view.plane is None:
+            return _("Say which plane this is and add a view of the other, or export.")
+        return _("Add a view of the other plane, or export.")
     return _("Check the outline, and then export the exam.")
 
 
