@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from sonocut.crop.checks import checked_mask
+from sonocut.heap import keep_freed_memory
 from sonocut.kinds import Organ
 from sonocut.methods.choose import find
 from sonocut.methods.correct import correct
@@ -119,6 +120,7 @@ def outline_prompt(
     """Outline a lesion of either organ. Following a cine gives the last frame's outline as `neighbour`."""
     task = checked_task(organ, method, image, prompt, spacing=spacing, expected_area=expected_area, settings=settings)
     task = dataclasses.replace(task, progress=progress, neighbour=neighbour)
+    keep_freed_memory()
     progress(0.0)
     if prompt.mask is not None:
         result = correct(task, checked_mask(prompt.mask))

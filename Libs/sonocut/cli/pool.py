@@ -23,7 +23,6 @@ CRASHED = "Its process crashed; the file may be damaged."
 _WAITING_PER_WORKER = 8
 _MOST_WORKERS = 61
 """Windows allows no more."""
-_KEPT_BYTES = 30_000_000
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -93,9 +92,6 @@ def _start_worker() -> None:
     # A worker has one core. The first limit reaches the libraries loaded so far, and the second those to come.
     threadpool_limits(1)
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it would give the network's
-    # arrays back to the system after each case, and a third of the network's time would go in getting them again.
-    bytes(_KEPT_BYTES)
 
 
 def _leave_with_parent() -> None:
