@@ -81,7 +81,7 @@ class ViewWatch:
         stamp = (masks, records, self.imageWatch.stamp, leavesOutPlans)
         if position in self._assessed and self._assessed[position][0] == stamp:
             return self._assessed[position]
-        view = reading.readView(self.view, image, self.imageWatch.model(position), position)
+        view = reading.readView(self.view, image, self.imageWatch.model(position), self.patches, position)
         if leavesOutPlans:
             lesion = dataclasses.replace(lesion, wants_biopsy=False, protocol=None)
             view = dataclasses.replace(view, entry=None)

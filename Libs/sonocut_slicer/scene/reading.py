@@ -164,9 +164,8 @@ def measuredPosition(view: StoredView, patches: Mapping[int, Patch]) -> int | No
     return largest_frame({position: patch.area for position, patch in patches.items()}) if patches else None
 
 
-def readView(view: StoredView, image: SceneImage, model: Image, position: int) -> View:
-    """A view as it is at one position. `model` is its image, from `readImage`."""
-    patches = outlinePatches(view, image)
+def readView(view: StoredView, image: SceneImage, model: Image, patches: Mapping[int, Patch], position: int) -> View:
+    """A view as it is at one position. `model` is from `readImage`, and `patches` from `outlinePatches`."""
     if position not in patches:
         raise SonoCutError(NO_OUTLINE)
     records = {at: view.outlineAt(at) for at in _positionsSeenFrom(image, patches, position)}
@@ -210,13 +209,14 @@ class ExamReader:
     def view(self, view: StoredView) -> View | None:
         """A view at its measured position; None if it has no outline."""
         image = imageOf(view.image)
-        position = measuredPosition(view, outlinePatches(view, image))
+        patches = outlinePatches(view, image)
+        position = measuredPosition(view, patches)
         if position is None:
             return None
         key = (view.image, position if image.ndim == 3 else 0)
         if key not in self._images:
             self._images[key] = readImage(image, position)
-        return readView(view, image, self._images[key], position)
+        return readView(view, image, self._images[key], patches, position)
 
     def lesion(self, lesion: StoredLesion) -> Lesion | None:
         """A lesion with each view at its measured position; None if it has no outline."""
