@@ -26,11 +26,21 @@ _ELLIPSE_POINTS = 24
 _DASH_STROKES = 5
 _SCALE_BAR_SHARE = 0.25
 """Of the picture's width, at most."""
+_REMEMBERED_TEXTS = 64
 
 
 @functools.cache
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _lettering(text: str, size: int, anchor: str, border: int) -> tuple[Image.Image, tuple[int, int]]:
+    """A text's mask, and its corner from the anchor. Drawing letters is slow, and most pictures have the same ones."""
+    left, top, right, bottom = map(round, _font(size).getbbox(text, stroke_width=border, anchor=anchor))
+    mask = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(mask).text((-left, -top), text, _FULL, _font(size), anchor, stroke_width=border)
+    return mask, (left, top)
 
 
 def _shown_pixels(pixels: np.ndarray, is_scanned: np.ndarray) -> np.ndarray:
@@ -148,7 +158,14 @@ class Canvas:
     def _write(self, place: np.ndarray, text: str, colour: Colour) -> None:
         margin = 0.8 * self._letter
         x, y = np.clip(place, margin, np.maximum(np.array(self._size) - margin, margin)).tolist()
-        self._pen.text((x, y), text, colour, _font(self._letter), "mm", stroke_width=self.stroke, stroke_fill=_BLACK)
+        self._stamp(self._picture, (x, y), text, _BLACK, "mm", border=self.stroke)
+        self._stamp(self._picture, (x, y), text, colour, "mm")
+
+    def _stamp(
+        self, picture: Image.Image, place: tuple[float, float], text: str, colour: Colour, anchor: str, border: int = 0
+    ) -> None:
+        mask, (left, top) = _lettering(text, self._letter, anchor, border)
+        picture.paste(colour, (round(place[0]) + left, round(place[1]) + top), mask)
 
     def finished(self, lines: list[tuple[str, Colour]], unit: str) -> Image.Image:
         """The picture over a footer, which holds lines of text and a scale bar and so covers none of the scan."""
@@ -157,13 +174,12 @@ class Canvas:
         whole = Image.new("RGB", (full_width, height + line_height * (len(lines) + 1) + self._letter // 2))
         whole.paste(self._picture, tuple((np.subtract(self._full_size, self._size) // 2).tolist()))
         whole.paste(_BLACK, (0, height, *whole.size))
-        pen, font = ImageDraw.Draw(whole), _font(self._letter)
         left, middle = self._letter // 2, height + self._letter
 
         length = round_length(_SCALE_BAR_SHARE * full_width / self._zoom)
         right = left + round(length * self._zoom)
-        pen.rectangle((left, middle - self.stroke, right - 1, middle + self.stroke), _WHITE)
-        pen.text((right + left, middle), f"{length:g} {unit}", _WHITE, font, "lm")
+        ImageDraw.Draw(whole).rectangle((left, middle - self.stroke, right - 1, middle + self.stroke), _WHITE)
+        self._stamp(whole, (right + left, middle), f"{length:g} {unit}", _WHITE, "lm")
         for number, (text, colour) in enumerate(lines, 1):
-            pen.text((left, middle + number * line_height), text, colour, font, "lm")
+            self._stamp(whole, (left, middle + number * line_height), text, colour, "lm")
         return whole
