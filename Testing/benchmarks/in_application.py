@@ -29,15 +29,18 @@ _PIXEL_EDGE = 0.5
 
 
 class _Renders:
-    """Counts how often the red view is drawn."""
+    """Counts how often the red view is drawn, and notes what `what_follows` gave at the last time."""
 
     def __init__(self):
         self.count = 0
+        self.what_follows = lambda: None
+        self.drawn = None
         self.view = slicer.app.layoutManager().sliceWidget("Red").sliceView()
         self.view.renderWindow().AddObserver(vtk.vtkCommand.EndEvent, self._on_render)
 
     def _on_render(self, _window, _event):
         self.count += 1
+        self.drawn = self.what_follows()
 
 
 def _run_until(condition):
@@ -49,22 +52,24 @@ def _run_until(condition):
 
 def _drag(renders, corner, what_follows):
     """Updates a second, and renders an update. An update ends once what follows has changed and has been drawn."""
+    time.sleep(slicer.app.doubleClickInterval / 1000)  # or the press and the last one would be a double click
     events.hover(renders.view, corner)
     events.send_mouse(qt.QEvent.MouseButtonPress, renders.view, corner, events.LEFT, events.LEFT)
     events.idle()
+    renders.what_follows, renders.drawn = what_follows, what_follows()
     first_count, start = renders.count, time.perf_counter()
     for move in range(1, MOVES + 1):
         away = PIXELS_A_MOVE * (move % 8)
-        before = what_follows()
+        before = renders.drawn
         events.send_mouse(qt.QEvent.MouseMove, renders.view, corner + qt.QPoint(away, away), held=events.LEFT)
-        count = renders.count
-        _run_until(lambda before=before, count=count: what_follows() != before and renders.count > count)
+        _run_until(lambda before=before: renders.drawn != before)
     seconds = time.perf_counter() - start
     events.idle()
-    drawn = renders.count - first_count
+    render_count = renders.count - first_count
+    renders.what_follows = lambda: None
     events.send_mouse(qt.QEvent.MouseButtonRelease, renders.view, corner, events.LEFT)
     events.idle()
-    return MOVES / seconds, drawn / MOVES
+    return MOVES / seconds, render_count / MOVES
 
 
 def _show(user, volume, box):
