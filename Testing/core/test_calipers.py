@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sonocut import SonoCutError, compare, phantoms, segment_fibroid, segment_nodule
+from sonocut import SonoCutError, compare, measure, phantoms, segment_fibroid, segment_nodule
 from sonocut.calipers import arcs
 from sonocut.crop.box import Box
 from sonocut.settings import METHODS
@@ -91,3 +91,15 @@ def test_calipers_in_a_corner_or_round_a_tiny_lesion_give_an_outline(calipers, m
 def test_bad_calipers_name_their_cause(cause, changes):
     with pytest.raises(SonoCutError, match=cause):
         segment_nodule(**{"image": SCAN.image, "calipers": CALIPERS} | changes)
+
+
+@pytest.mark.parametrize("rim_mm", [5, 8])
+def test_calipers_on_a_bright_rim_give_the_whole_lesion_or_a_doubt(rim_mm):
+    scan = phantoms.hifu_frame()
+    is_core = ndimage.distance_transform_edt(scan.mask, sampling=scan.spacing) > rim_mm
+    echoes = ndimage.gaussian_filter(np.select([is_core, scan.mask], [-60.0, 70.0]), 1.2)
+    image = np.clip(scan.image + echoes, 0, 255).astype(np.uint8)
+    calipers = np.concatenate(measure(scan.mask, None).diameters)
+    assert not segment_fibroid(scan.image, calipers=calipers).needs_review
+    result = segment_fibroid(image, calipers=calipers)
+    assert compare(result.mask, scan.mask).iou > 0.9 or "may leave out a rim" in result.review_reason

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from sonocut.calipers import lengths
 from sonocut.crop.window import resize
 
 _SIZE = 48
@@ -12,6 +13,8 @@ _RIM_CELLS = 6
 _LEAST_CONTRAST = 0.45
 _LEAST_AREA_RATIO = 0.6
 _GREATEST_AREA_RATIO = 1.6
+_LEAST_CALIPER_FILL = 0.78
+"""Of the ellipse with the calipers' diameters. Outlines mostly fill 0.82 of it or more."""
 
 
 def contrast(grey: np.ndarray, mask: np.ndarray) -> float:
@@ -31,6 +34,13 @@ def faint_border(grey: np.ndarray, mask: np.ndarray) -> str:
     if abs(contrast(grey, mask)) < _LEAST_CONTRAST:
         return "The outlined region hardly differs from the tissue round it."
     return ""
+
+
+def short_of_calipers(area: float, calipers: np.ndarray | None) -> str:
+    """A reason to review an outline that falls back between the calipers' ends, as to a core within a rim, or ""."""
+    if calipers is None or area >= _LEAST_CALIPER_FILL * np.pi / 4 * lengths(calipers).prod():
+        return ""
+    return "The outline is small for its calipers, so it may leave out a rim."
 
 
 def area_mismatch(area: float, expected: tuple[float, ...]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sonocut.crop.box import Box
 from sonocut.crop.window import Window
-from sonocut.methods.doubt import area_mismatch
+from sonocut.methods.doubt import area_mismatch, short_of_calipers
 from sonocut.methods.learned import inputs
 from sonocut.methods.learned.guide import Cue, Guide
 from sonocut.methods.learned.layers import NumpyLayers, load
@@ -79,7 +79,8 @@ def find(task: Task) -> Finding:
     field = _steered_field(task, guide, looks, layers)
     box = _pixels_to_restore(task, field, looks.window)
     restored = looks.window.restore(field, box)
-    doubt = looks.doubt or area_mismatch(int(np.count_nonzero(restored > 0)), task.areas)
+    area = int(np.count_nonzero(restored > 0))
+    doubt = looks.doubt or area_mismatch(area, task.areas) or short_of_calipers(area, task.calipers)
     return Finding(box.slices, restored, doubt, presence=looks.presence)
 
 
