@@ -69,7 +69,9 @@ def features(_options):
             usual, large = (_features(scan, Path(folder, str(scan.mask.size))) for scan in scans)
             rows += [(f"{name}: {feature}", f"{usual[feature]:.0f}", f"{large[feature]:.0f}") for feature in usual]
     frame = phantoms.hifu_frame(7)
-    rows.append(("Cine, 30 and 300 frames", f"{_following(frame, 30):.0f}", f"{_following(frame, 300):.0f}"))
+    rows.append(
+        ("Cine of a still probe, 30 and 300 frames", f"{_following(frame, 30):.0f}", f"{_following(frame, 300):.0f}")
+    )
     table("Ten times the work (ms)", ["What", "Usual", "Ten times"], rows)
 
     largest = scans[-1]

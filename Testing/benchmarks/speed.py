@@ -149,6 +149,17 @@ def _following():
         yield _following_row("Following the real sweep, each frame", [real_sweep(folder)])
 
 
+def _when_busy(frame):
+    """The mean, since the scheduler holds up a few of the outlines and lets the others run."""
+    rivals = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]
+    try:
+        return milliseconds(lambda: [segment_fibroid(frame.image, frame.box) for _ in range(50)], 3) / 50
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+
+
 def _outlining(volume):
     frame = phantoms.hifu_frame(7)
     ours, sam = _prompts(frame), sam_milliseconds(frame)
@@ -156,6 +167,7 @@ def _outlining(volume):
         yield Row(f"{name}, one thread", ms, "SAM 2.1 tiny, two threads", sam, 1 / 200)
 
     one_frame = milliseconds(lambda: segment_fibroid(frame.image, frame.box), 50)
+    yield Row("One frame, with every core kept busy", _when_busy(frame), "an idle machine", one_frame, 2.5)
     yield from _following()
     in_volume = milliseconds(lambda: segment_fibroid(volume.image, volume.box, spacing=volume.spacing), 3)
     yield Row("A 256³ volume", in_volume, "one frame", one_frame, 60)
