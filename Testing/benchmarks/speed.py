@@ -27,7 +27,7 @@ from skimage.restoration import denoise_bilateral
 from skimage.segmentation import slic
 from threadpoolctl import threadpool_limits
 
-from sonocut import follow, measure, phantoms, segment_fibroid
+from sonocut import follow, measure, phantoms, plan_hifu, segment_fibroid
 from sonocut.crop.box import Box
 from sonocut.folder.opening import read_exam
 from sonocut.model.exam import Exam
@@ -180,6 +180,19 @@ def _biopsy(volume, folder, release):
     yield Row("A biopsy plan in that volume", now, "release 0.1", before, 1 / 2)
 
 
+def _hifu():
+    """A fibroid 80 mm across in voxels of 0.5 mm, partly behind a loop of bowel, with the search for a tilt."""
+    slices, rows, cols = np.ogrid[:_VOLUME_SIDE, :_VOLUME_SIDE, :_VOLUME_SIDE]
+    fibroid = (slices - 128) ** 2 + (rows - 160) ** 2 + (cols - 128) ** 2 < 80**2
+    bowel = np.broadcast_to((rows - 40) ** 2 + (cols - 225) ** 2 < 18**2, fibroid.shape)
+    device = {"margin_mm": 2, "avoid_mm": 5, "spot_mm": (2.5, 6), "spot_spacing_mm": (2.5, 5)}
+    device |= {"aperture_mm": 100, "focal_length_mm": 150}
+    plan = functools.partial(plan_hifu, fibroid, (0.5,) * 3, avoid={"bowel": bowel}, beam=(0, 1, 0), **device)
+    first = plan()
+    name = f"A HIFU plan in 256³: {len(first.spots):,} spots, and {first.blocked_count:,} blocked"
+    yield Row(name, milliseconds(plan, 3), "one second", 1000, 1)
+
+
 def _xu_from_libraries(crop):
     """The first three of Xu's steps."""
     filtered = denoise_bilateral(crop / 255, 13, 30 / 255, 6)
@@ -271,6 +284,7 @@ def targets(options):
         groups = (
             _outlining(volume),
             _biopsy(volume, folder, release),
+            _hifu(),
             _papers(folder, release),
             _command(folder, release),
             _exam(folder),
