@@ -65,6 +65,9 @@ class LayoutTest(ApplicationTest):
         user.draw((102, 378, 143, 440), "bowelButton")
         self.assert_status("blocked")
         self.assert_steady_on_every_tab(empty)
+        slicer.modules.sequences.setToolBarVisible(True)  # only the plan's last notes may then need scrolling
+        user.open_tab("HIFU")
+        user.reach("nonPerfusedButton")
 
     def test_a_wider_module_does_not_leave_the_panel_wide(self):
         self.user.open_module(*THYROID)

@@ -56,8 +56,8 @@ class HifuTab:
         self.widget = controls.column(
             controls.row(skin, *structures, self._marked.widget),
             controls.row(self._caption, self._layers, self._tilt),
-            self._figures,
             self._after,
+            self._figures,
         )
 
     def _startSkin(self, name: str) -> None:
