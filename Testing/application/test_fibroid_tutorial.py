@@ -63,6 +63,7 @@ class FibroidTutorialTest(ApplicationTest):
         user.draw(BOWEL_BOX, "bowelButton")
         self.assert_status("blocked by Bowel")
         assert len(self.plan.blocked["Bowel"]) > len(self.plan.spots)
+        assert self.plan.status == "clear"
 
     def tilt_the_beam(self):
         user, upright = self.user, self.plan
@@ -70,6 +71,7 @@ class FibroidTutorialTest(ApplicationTest):
         user.press("tiltButton")
         assert self.plan.protocol.tilt_deg == upright.proposed_tilt.tilt_deg
         assert len(self.plan.spots) > len(self.plan.blocked.get("Bowel", ()))
+        self.assert_status("cone partly outside the image")
 
     def step_through_the_layers(self):
         user = self.user

@@ -136,6 +136,24 @@ def test_a_cone_that_is_wider_than_the_image_is_never_clear():
     assert (narrow.status, wide.status) == ("clear", "cone partly outside the image")
 
 
+@pytest.mark.parametrize(
+    ("half_width", "skin", "status"),
+    [
+        (130, (40, 0), "clear"),
+        (130, None, "clear"),
+        (70, (40, 0), "cone partly outside the image"),
+        (70, None, "cone partly outside the image"),
+    ],
+)
+def test_a_cone_that_passes_through_the_black_beside_the_scan_is_never_clear(half_width, skin, status):
+    rows, cols = np.indices((300, 400))
+    fibroid = np.hypot(rows - 200, cols - 200) < 40
+    scanned = (rows >= 30) & (np.abs(cols - 200) < half_width)  # under a black band, where scanners write
+    device = {"margin_mm": 2, "spot_mm": 4, "spot_spacing_mm": 4, "aperture_mm": 100, "focal_length_mm": 150}
+    plan = plan_hifu(fibroid, 0.4, avoid={"sacrum": rows > 295}, avoid_mm=0, skin=skin, scanned=scanned, **device)
+    assert plan.status == status
+
+
 def test_the_margin_is_true_in_the_plane_of_thick_slices():
     fibroid = np.pad(np.ones((10, 100, 100), bool), 2)
     plan = planned(mask=fibroid, spacing=(5, 0.4, 0.4), beam=(0, 1, 0))

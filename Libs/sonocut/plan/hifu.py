@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sonocut.crop.checks import checked_mask, numbers
 from sonocut.errors import SonoCutError
 from sonocut.measurement import MM3_PER_ML
+from sonocut.measurement.inputs import checked_area
 from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam, checked_steps
 from sonocut.plan.cone import Cone
@@ -102,6 +103,7 @@ def plan_with_protocol(
     avoid: Mapping[str, ArrayLike] | None = None,
     skin: ArrayLike | None = None,
     beam: ArrayLike | None = None,
+    scanned: ArrayLike | None = None,
     unchecked: Collection[str] = (),
 ) -> HifuPlan:
     """`plan_hifu`, with the device's numbers in a `Protocol`."""
@@ -114,6 +116,7 @@ def plan_with_protocol(
     tilted = upright.tilted(_tilt(protocol, fibroid.ndim))
     obstacles = Obstacles.of(avoid, unchecked, fibroid.shape, steps)
     marked_skin = Skin.through(skin, steps, upright)
+    scanned_area = checked_area(scanned, fibroid.shape, "the scanned area")
 
     body = Body.of(fibroid)
     body_edge = Surface.of(body.mask, steps, body.box.low)
@@ -148,7 +151,7 @@ def plan_with_protocol(
         treated_mm2=treated_amount if fibroid.ndim == 2 else None,
         near_edge_depth_mm=near_edge_depth,
         protocol=protocol,
-        geometry=Geometry(tilted, site.radii, steps, site.top),
+        geometry=Geometry(tilted, site.radii, steps, site.top, scanned_area),
     )
     if plan.status is PathStatus.CLEAR and plan.leaves_image:
         return dataclasses.replace(plan, status=PathStatus.CONE_OUTSIDE_IMAGE)
@@ -187,6 +190,7 @@ def plan_hifu(
     tilt_deg: float | None = None,
     side_tilt_deg: float | None = None,
     max_tilt_deg: float | None = None,
+    scanned: ArrayLike | None = None,
 ) -> HifuPlan:
     """Plan the ablation of the fibroid in `mask`. The sizes belong to the device's protocol, so they have no defaults.
 
@@ -194,6 +198,7 @@ def plan_hifu(
     Spots stay `margin_mm` inside the fibroid and `avoid_mm` from each mask in `avoid`, and no spot's beam crosses one.
     The beam is the cone of `aperture_mm` and `focal_length_mm`, or without them the straight column above the spot.
     It runs along `beam`, which a volume needs, leaning by `tilt_deg` and in a volume also by `side_tilt_deg`.
+    A cone that leaves the image, or the mask `scanned`, is not clear.
     """
     spot = _across_and_along(spot_mm, "The spot size")
     pitch = _across_and_along(spot_spacing_mm, "The spot spacing")
@@ -210,4 +215,4 @@ def plan_hifu(
         tilt_deg=_one_number(tilt_deg, "The tilt"),
         side_tilt_deg=_one_number(side_tilt_deg, "The side tilt"),
     )
-    return plan_with_protocol(mask, spacing, protocol, avoid=avoid, skin=skin, beam=beam)
+    return plan_with_protocol(mask, spacing, protocol, avoid=avoid, skin=skin, beam=beam, scanned=scanned)

@@ -60,6 +60,7 @@ def _hifu(view: View, spacing: tuple[float, ...] | None, protocol: Protocol) -> 
         avoid=surroundings.masks,
         skin=view.image.skin,
         beam=view.image.beam(view.frame),
+        scanned=scanned,
         unchecked=[*surroundings.unchecked, *([] if is_any_marked_here else surroundings.masks)],
     )
 
