@@ -218,6 +218,8 @@ class Follower:
         self._isInBatch = True
 
     def _onBatchEnded(self, _scene: vtkMRMLScene, _event: str) -> None:
+        for node in parameterNodes().values():
+            node.Modified()  # its wrapper looked its nodes up while they were still to be loaded
         self._isInBatch = False
         self._needsSurvey = True
         self._dirtyAll()

@@ -1,10 +1,11 @@
 """Stands in for slicer.parameterNodeWrapper, for the types and widgets that the modules use.
 
-It stores them the same way.
+It stores them the same way, and likewise looks a node up only when it is set or the parameter node is modified.
 """
 
 import types
 import typing
+import weakref
 
 import qt
 import slicer
@@ -36,13 +37,7 @@ class _Member:
         if not node.HasParameter(self.name):
             self.__set__(wrapper, self.default)
         text = node.GetParameter(self.name)
-        return (
-            node.GetNodeReference(self.name)
-            if self.is_node
-            else text == "True"
-            if self.kind is bool
-            else self.kind(text)
-        )
+        return wrapper.nodes[self.name] if self.is_node else text == "True" if self.kind is bool else self.kind(text)
 
     def __set__(self, wrapper, value):
         if not isinstance(value, (int, float) if self.kind is float else self.kind) and not (
@@ -56,6 +51,7 @@ class _Member:
             wrapper.parameterNode.SetParameter(self.name, "" if self.is_node else str(value))
             if self.is_node:
                 wrapper.parameterNode.SetNodeReferenceID(self.name, value.GetID() if value else None)
+                wrapper.nodes[self.name] = value
 
     def bind(self, widget):
         """The widget's signal, and functions that read and write it. The widget's exact class decides."""
@@ -105,6 +101,18 @@ def _disconnect_gui(self, tag):
     self.RemoveObserver(tag[1])
 
 
+def _remembered_nodes(node, wrapper):
+    names = [name for name, member in wrapper._members.items() if member.is_node]
+    nodes = {}
+
+    def look_up(caller, _event=None):
+        nodes.update({name: caller.GetNodeReference(name) for name in names})
+
+    look_up(node)
+    weakref.finalize(wrapper, node.RemoveObserver, node.AddObserver(vtk.vtkCommand.ModifiedEvent, look_up))
+    return nodes
+
+
 def parameterNodeWrapper(cls):
     hints = typing.get_type_hints(cls, include_extras=True)
     cls._members = {name: _Member(name, hint, getattr(cls, name, None)) for name, hint in hints.items()}
@@ -113,6 +121,7 @@ def parameterNodeWrapper(cls):
 
     def start(self, parameterNode):
         self.parameterNode = parameterNode
+        self.nodes = _remembered_nodes(parameterNode, self)
         for name in self._members.keys() - set(parameterNode.GetParameterNames()):
             getattr(self, name)
 
