@@ -62,6 +62,11 @@ def same_spacing(first: Sequence[float] | np.ndarray, second: Sequence[float] | 
     return bool(np.allclose(first, second, rtol=SAME_SPACING, atol=0))
 
 
+def spacing_of(placement: np.ndarray) -> np.ndarray:
+    """The steps between slices, rows and columns, of a matrix that places (column, row, slice, 1)."""
+    return np.asarray(np.linalg.norm(placement[:3, :3], axis=0)[::-1])
+
+
 def is_sheared(axes: np.ndarray) -> bool:
     """Whether the columns of a matrix, which are a grid's steps in space, are not at right angles."""
     directions = axes / np.linalg.norm(axes, axis=0)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sonocut.calibration import NO_STEP, Scale, is_sheared, same_spacing
+from sonocut.calibration import NO_STEP, Scale, is_sheared, same_spacing, spacing_of
 from sonocut.crop.grey import to_grey
 from sonocut.errors import SonoCutError
 from sonocut.read.choice import Choice
@@ -56,7 +56,7 @@ class FileFacts:
     @classmethod
     def of(cls, scan: Scan, steps: Sequence[float] = ()) -> "FileFacts":
         """The facts of a scan that a viewer shows whole and in its order. `steps` are more that it may make up."""
-        step, *in_plane = _spacing_of(scan.to_lps)
+        step, *in_plane = spacing_of(scan.to_lps).tolist()
         spacings = [tuple(in_plane), *(region.spacing for region in scan.scale.regions)]
         made_up_steps = [step, *steps]
         if not scan.is_placed:
@@ -84,11 +84,6 @@ class Loaded:
     dicom: DicomSource | None = None
     """None unless each frame or slice is known to be a frame of the files."""
     to_patient: np.ndarray | None = None
-
-
-def _spacing_of(to_world: np.ndarray) -> list[float]:
-    """Between slices, rows and columns."""
-    return list(np.linalg.norm(to_world[:3, :3], axis=0)[::-1].tolist())
 
 
 def _without_step(facts: FileFacts, shape: tuple[int, ...], reason: str) -> FileFacts:
@@ -220,7 +215,7 @@ def scale_in_viewer(
         to_world: Its placement from (column, row, slice, 1), with any transform that the user gave it.
         lost_files: Without facts: how many DICOM files, or stacked files of any kind, it is known to come from.
     """
-    spacing = _spacing_of(to_world)
+    spacing = spacing_of(to_world).tolist()
     if facts is not None:
         scale = _weighed(facts, spacing)
     elif lost_files == 1:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydicom import Dataset, uid
 
-from sonocut.calibration import Calibration, is_sheared
+from sonocut.calibration import Calibration, is_sheared, spacing_of
 from sonocut.read.scan import Kind, Scan
 
 _GENERATED = "The DICOM source gives no usable place in the patient, so the SEG has a generated frame of reference, "
@@ -33,7 +33,7 @@ class Grid:
     @property
     def spacing(self) -> np.ndarray:
         """Between slices, rows and columns."""
-        return _spacing_of(self.to_lps)
+        return spacing_of(self.to_lps)
 
     @property
     def orientation(self) -> np.ndarray:
@@ -45,10 +45,6 @@ class Grid:
         return np.asarray(self.to_lps[:3] @ (0, 0, index, 1))
 
 
-def _spacing_of(to_lps: np.ndarray) -> np.ndarray:
-    return np.asarray(np.linalg.norm(to_lps[:3, :3], axis=0)[::-1])
-
-
 def grid_of(scan: Scan, source: Dataset, spacing: tuple[float, ...] | None, slices: range, measured: int) -> Grid:
     """The grid for these slices of a scan, with the true spacing if that is known.
 
@@ -56,15 +52,15 @@ def grid_of(scan: Scan, source: Dataset, spacing: tuple[float, ...] | None, slic
     """
     stated = scan.to_patient
     has_place = stated is not None and bool(source.get("FrameOfReferenceUID"))
-    if stated is not None and has_place and Calibration(spacing).agrees(_spacing_of(stated).tolist()):
+    if stated is not None and has_place and Calibration(spacing).agrees(spacing_of(stated).tolist()):
         return Grid(stated, source.FrameOfReferenceUID, "")
 
     # It lies on the image as Slicer places it, as far as the true spacing lets it.
     to_lps = np.eye(4) if is_sheared(scan.to_lps[:3, :3]) else scan.to_lps.copy()
-    steps = _spacing_of(to_lps) if scan.kind is Kind.VOLUME else np.array([1.0, *_spacing_of(to_lps)[1:]])
+    steps = spacing_of(to_lps) if scan.kind is Kind.VOLUME else np.array([1.0, *spacing_of(to_lps)[1:]])
     true_steps = spacing or (1.0, 1.0)
     steps[-len(true_steps) :] = true_steps
-    to_lps[:3, :3] *= (steps / _spacing_of(to_lps))[::-1]
+    to_lps[:3, :3] *= (steps / spacing_of(to_lps))[::-1]
     if scan.is_sequence:
         to_lps[:, 3] -= measured * to_lps[:, 2]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocut.calibration import Calibration
+from sonocut.calibration import Calibration, spacing_of
 from sonocut.crop.box import Box
 from sonocut.kinds import Organ
 from sonocut.organs import ORGANS
@@ -173,7 +173,7 @@ def _header(to_lps: np.ndarray, shape: tuple[int, ...], layer_count: int, pairs:
 
 
 def _spacing_note(scan: Scan, segments: Sequence[Segment]) -> str:
-    grid = np.linalg.norm(scan.to_lps[:3, :3], axis=0)[::-1].tolist()
+    grid = spacing_of(scan.to_lps).tolist()
     for segment in segments:
         if segment.spacing is not None and not Calibration(segment.spacing).agrees(grid):
             shown, true = (
