@@ -21,15 +21,11 @@ from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, toVtk
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
 from sonocut_slicer.mrml.patch import Patch
+from sonocut_slicer.mrml.segments import vtkExtentOf
 
 _LEAST_KEPT_IOU = 0.8
 """Voxels that keep less of an outline are too coarse for it."""
 _SAME_VOXELS = 1e-4
-
-
-def _extentOf(box: Box) -> list[int]:
-    """As VTK gives it: the first and the last index of columns, rows and slices."""
-    return [int(index) for index in np.transpose([box.low[::-1], box.high[::-1] - 1]).ravel()]
 
 
 def _startingAt(placement: np.ndarray, box: Box) -> np.ndarray:
@@ -117,7 +113,7 @@ class Voxels:
 
     def giveTo(self, node: vtkMRMLSegmentationNode) -> None:
         """Let Segment Editor paint on these voxels."""
-        geometry = vtkSegmentationConverter.SerializeImageGeometry(toVtk(self.toLocal), _extentOf(self.extent))
+        geometry = vtkSegmentationConverter.SerializeImageGeometry(toVtk(self.toLocal), vtkExtentOf(self.extent))
         name = vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
         if node.GetSegmentation().GetConversionParameter(name) != geometry:
             node.GetSegmentation().SetConversionParameter(name, geometry)
@@ -126,7 +122,7 @@ class Voxels:
         """A patch of these voxels, as Segment Editor takes it."""
         labelmap = vtkOrientedImageData()
         labelmap.SetImageToWorldMatrix(toVtk(self.toLocal))
-        labelmap.SetExtent(_extentOf(patch.box))
+        labelmap.SetExtent(vtkExtentOf(patch.box))
         values = numpy_support.numpy_to_vtk(patch.voxels.ravel().view(np.uint8), True, vtk.VTK_UNSIGNED_CHAR)
         labelmap.GetPointData().SetScalars(values)
         return labelmap

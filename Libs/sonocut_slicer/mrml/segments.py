@@ -100,6 +100,11 @@ def checkWritable(node: vtkMRMLSegmentationNode) -> None:
         raise SonoCutError(f"{node.GetName()} holds surfaces, not labelmaps. Choose another segmentation, or none.")
 
 
+def vtkExtentOf(box: Box) -> list[int]:
+    """As VTK gives it: the first and the last index of columns, rows and slices."""
+    return [int(index) for index in np.transpose([box.low[::-1], box.high[::-1] - 1]).ravel()]
+
+
 def labelmapOf(patch: Patch | None, above: np.ndarray, grid: Grid) -> vtkOrientedImageData:
     """A patch of a grid as a labelmap, for a segmentation under the transform `above`."""
     labelmap = vtkOrientedImageData()
@@ -110,8 +115,7 @@ def labelmapOf(patch: Patch | None, above: np.ndarray, grid: Grid) -> vtkOriente
         return labelmap
     nodeOrder = np.argsort(grid.order)
     stored = Box.from_corners(patch.box.low[nodeOrder], patch.box.high[nodeOrder])
-    firstAndLast = np.transpose([stored.low[::-1], stored.high[::-1] - 1])
-    labelmap.SetExtent(firstAndLast.ravel().tolist())
+    labelmap.SetExtent(vtkExtentOf(stored))
     voxels = np.ascontiguousarray(patch.voxels.transpose(nodeOrder)).view(np.uint8)
     labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(voxels.ravel(), deep=True))
     return labelmap
