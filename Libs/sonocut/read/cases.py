@@ -13,7 +13,7 @@ from pathlib import Path, PureWindowsPath
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.read.cells import DEFAULT_ENCODING, column_of, is_missing, parse_flag, parse_numbers
-from sonocut.write.text import as_text
+from sonocut.text import as_text
 
 FAILED = "failed"
 """The status that `batch` gives a row without an outline."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from sonocut.measurement.perfusion import result_headline
+from sonocut.text import Row, with_unit
 from sonocut.workflow.findings import ExamFindings, LesionFindings
 from sonocut.write import wording
-from sonocut.write.text import Row, with_unit
 
 _INDENT = "  "
 

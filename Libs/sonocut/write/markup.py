@@ -7,7 +7,7 @@ from html import escape
 
 from PIL import Image
 
-from sonocut.write.text import Row, with_unit
+from sonocut.text import Row, with_unit
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _QUICK_COMPRESSION = 1

@@ -17,12 +17,12 @@ from sonocut.plan.biopsy_plan import BiopsyPlan
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.skin import Skin
 from sonocut.plan.status import PathStatus
+from sonocut.text import counted, shown
 from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.surroundings import Surroundings, scanned_area
 from sonocut.write.canvas import Canvas
 from sonocut.write.framing import layer_section, square_section, steps_of, upright_section
 from sonocut.write.section import Section
-from sonocut.write.text import counted, shown
 
 SIDE = 640
 

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from sonocut import colours
 from sonocut.headline import Headline, Severity
 from sonocut.plan.hifu_plan import HifuPlan
+from sonocut.text import counted, with_unit
 from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
 from sonocut.write import wording
 from sonocut.write.markup import Markup, figures, image, joined, page, table, tag
 from sonocut.write.picture import draw_layer, draw_picture, draw_to_scale, legend
 from sonocut.write.report_style import STYLE
-from sonocut.write.text import counted, with_unit
 
 _COMPARISON_SIDE = 360
 _COMPARISON_ROOM = 1.5

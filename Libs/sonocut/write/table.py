@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sonocut.write.text import as_text
+from sonocut.text import as_text
 
 _DECIMALS = 5
 

@@ -7,8 +7,8 @@ from sonocut.model.exam import Exam
 from sonocut.organs import ORGANS
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.tirads import MEASUREMENT_ERROR, Advice
+from sonocut.text import counted, listed, with_unit
 from sonocut.workflow.findings import MAX_REPORTED, MAX_SAMPLED, ExamFindings, LesionFindings, ViewFindings
-from sonocut.write.text import counted, listed, with_unit
 
 DISCLAIMER = f"Research use only. SonoCut {sonocut.__version__} is not a medical device."
 
