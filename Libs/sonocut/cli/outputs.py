@@ -10,6 +10,7 @@ from sonocut.errors import SonoCutError
 from sonocut.read.scan import Scan
 from sonocut.read.segments import Segment
 from sonocut.terms import TERMS
+from sonocut.text import Row, with_unit
 from sonocut.workflow.findings import ExamFindings, ViewFindings
 from sonocut.write.atomic import check_outputs, together
 from sonocut.write.edits import Scratch
@@ -18,7 +19,6 @@ from sonocut.write.masks import segment_of
 from sonocut.write.picture import draw_picture
 from sonocut.write.seg_nrrd import write_seg_nrrd
 from sonocut.write.table import write_facts
-from sonocut.write.text import Row, with_unit
 
 
 def with_default_overlay(options: OutputOptions) -> OutputOptions:

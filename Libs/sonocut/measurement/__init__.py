@@ -13,7 +13,7 @@ from sonocut.measurement.chords import edge_points, longest_chords, perimeter
 from sonocut.measurement.inputs import checked_area, checked_picture
 from sonocut.measurement.pieces import Body
 from sonocut.measurement.space import Beam, checked_steps
-from sonocut.write.text import Row
+from sonocut.text import Row
 
 MM3_PER_ML = 1000
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sonocut.headline import Headline, Severity
 from sonocut.measurement.lesion_size import Diameter, LesionSize
-from sonocut.write.text import Row, reaches, shown, whole_percent
+from sonocut.text import Row, reaches, shown, whole_percent
 
 DIAMETER_SHARE = 0.2
 DIAMETER_MM = 2.0

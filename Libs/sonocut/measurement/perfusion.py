@@ -9,7 +9,7 @@ from sonocut.crop.checks import checked_mask
 from sonocut.headline import Headline, Severity
 from sonocut.measurement import Measurements, measure
 from sonocut.measurement.inputs import on_grid
-from sonocut.write.text import Row, reaches, whole_percent
+from sonocut.text import Row, reaches, whole_percent
 
 SUFFICIENT_SHARE = 0.8
 """Of the fibroid's volume."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from sonocut.headline import Headline, Severity
 from sonocut.plan.status import PathStatus
-from sonocut.write.text import Row, listed
+from sonocut.text import Row, listed
 
 NO_PATH = Headline("Path: mark the skin or an entry point", Severity.UNCHECKED)
 

@@ -16,7 +16,7 @@ from sonocut.plan.skin import Skin
 from sonocut.plan.spots import Size
 from sonocut.plan.status import PathStatus
 from sonocut.plan.tilt import TiltProposal
-from sonocut.write.text import Row, counted, listed
+from sonocut.text import Row, counted, listed
 
 CLOSE_BEHIND_MM = 30
 """In one series, a third of the patients with a fibroid this near the sacrum had an injury to it."""

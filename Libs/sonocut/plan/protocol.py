@@ -12,8 +12,8 @@ from typing import Any
 
 from sonocut.errors import SonoCutError
 from sonocut.plain import from_plain, to_plain
+from sonocut.text import Row
 from sonocut.write.atomic import together
-from sonocut.write.text import Row
 
 FORMAT = 1
 MIN_SIZE_MM = 0.01

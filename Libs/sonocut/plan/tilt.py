@@ -8,7 +8,7 @@ import numpy as np
 
 from sonocut.errors import SonoCutError
 from sonocut.plan.placement import Placement, Site
-from sonocut.write.text import counted
+from sonocut.text import counted
 
 USUAL_MAX_TILT_DEG = 30.0
 """How far to search, where the protocol does not say how far the device can lean."""

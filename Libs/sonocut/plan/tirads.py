@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from sonocut.errors import SonoCutError
 from sonocut.headline import Headline, Severity
 from sonocut.plan.features import POINTS, Choices, Composition, Feature, Shape, Worksheet, checked_choices
-from sonocut.write.text import Row, listed
+from sonocut.text import Row, listed
 
 if TYPE_CHECKING:
     from sonocut.measurement import Measurements

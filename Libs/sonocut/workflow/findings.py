@@ -18,7 +18,7 @@ from sonocut.model.view import View
 from sonocut.plan.biopsy_plan import NO_PATH, BiopsyPlan
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.tirads import Advice, Tirads
-from sonocut.write.text import Row, counted, listed, shown
+from sonocut.text import Row, counted, listed, shown
 
 MAX_REPORTED = 4
 MAX_SAMPLED = 2

@@ -21,10 +21,10 @@ from sonocut.cli.status import Status
 from sonocut.cli.translate.rows import chosen_cases, count_cases
 from sonocut.kinds import Method
 from sonocut.read.cases import Case
+from sonocut.text import counted
 from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together
 from sonocut.write.edits import Scratch, digest_of, keep_copy
 from sonocut.write.table import write_table
-from sonocut.write.text import counted
 
 RESULTS_FILE = "results.csv"
 
