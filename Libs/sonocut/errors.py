@@ -9,6 +9,10 @@ class NoOutlineError(SonoCutError):
     """The input is valid, but the method finds no region that meets its criteria."""
 
 
+class RowError(SonoCutError):
+    """A row of a table is at fault, and the text names its line."""
+
+
 class CancelledError(SonoCutError):
     """The user stopped the work."""
 
