@@ -27,7 +27,8 @@ def add_sequence(frames, spacing=(1, 1)):
     sequence, browser = add("vtkMRMLSequenceNode", "Cine"), add("vtkMRMLSequenceBrowserNode")
     for index, frame in enumerate(frames):
         sequence.SetDataNodeAtValue(item := add_volume(frame, spacing, frame.ndim == 3), f"{index / 30:.3f}")
-        slicer.mrmlScene.RemoveNode(item)
+        for node in (item.GetDisplayNode(), item):
+            slicer.mrmlScene.RemoveNode(node)
     browser.AddSynchronizedSequenceNode(sequence)
     browser.SetSelectedItemNumber(0)
     return browser.GetProxyNode(sequence), browser

@@ -6,6 +6,7 @@ import pytest
 import slicer
 
 from sonocut import compare, phantoms
+from sonocut_slicer.mrml import segments
 from Testing.host import scene
 from Testing.modules.shown import part, points
 from Testing.samples import cine, write_dicom
@@ -216,3 +217,36 @@ def test_a_deleted_outline_does_not_come_back_with_the_next_frame(thyroid, choos
     browser.SetSelectedItemNumber(1)
     assert not slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
     assert not thyroid.jobs.exams.exam().lesions
+
+
+@pytest.fixture
+def followed(thyroid, choose):
+    """A followed sequence of six frames: its masks, its browser and the sequence of its outlines."""
+    frames, masks, box = cine(6)
+    volume, browser = scene.add_sequence(frames)
+    parameters = choose(thyroid, volume=volume, box=box)
+    thyroid.track()
+    return masks, browser, browser.GetSequenceNode(parameters.outputSegmentation)
+
+
+def test_going_to_another_frame_reads_no_third(followed, monkeypatch):
+    _masks, browser, outlines = followed
+    read, read_segment = set(), segments.readSegment
+    monkeypatch.setattr(segments, "readSegment", lambda item, *more: read.add(item) or read_segment(item, *more))
+    browser.SetSelectedItemNumber(3)
+    assert outlines.GetNthDataNode(3) in read
+    assert read <= {outlines.GetNthDataNode(frame) for frame in (0, 3)}
+
+
+def test_a_change_to_a_frame_that_is_not_in_view_counts(thyroid, followed):
+    masks, browser, outlines = followed
+    volume, (key,) = thyroid.getParameterNode().inputVolume, scene.segment_ids(outlines.GetNthDataNode(2))
+    scene.paint(outlines.GetNthDataNode(2), key, masks[0], volume)
+    assert np.array_equal(every_outline(thyroid)[2], masks[0])
+    outlines.SetDataNodeAtValue(outlines.GetNthDataNode(2), outlines.GetNthIndexValue(4))
+    assert np.array_equal(every_outline(thyroid)[4], masks[0])
+    outlines.GetNthDataNode(1).GetSegmentation().RemoveSegment(key)
+    outlines.RemoveDataNodeAtValue(outlines.GetNthIndexValue(3))
+    assert set(every_outline(thyroid)) == {0, 2, 4, 5}
+    outlines.SetDataNodeAtValue(outlines.GetNthDataNode(2), browser.GetMasterSequenceNode().GetNthIndexValue(3))
+    assert set(every_outline(thyroid)) == {0, 2, 3, 4, 5}

@@ -17,6 +17,7 @@ from sonocut_slicer.display.showing import Showing
 from sonocut_slicer.display.viewwatch import ViewWatch
 from sonocut_slicer.display.visibility import unhide
 from sonocut_slicer.display.watch import Context, Watch
+from sonocut_slicer.images import playing
 from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import folders, segments
 from sonocut_slicer.mrml.nodes import AFTER_SLICER, Observations, nodesOf, oneRender
@@ -155,6 +156,7 @@ class Follower:
     def _survey(self) -> None:
         format1.migrate()
         self._removeOrphans()
+        playing.forgetDeleted()
         self.images = self._watches(self.images, StoredImage.all(), ImageWatch)
         self.lesions = self._watches(self.lesions, StoredLesion.all(), LesionWatch)
         self._listen()

@@ -76,9 +76,9 @@ class SceneImage:
         return self.grid.shape[-self.ndim :]
 
     @property
-    def pixelStamp(self) -> int:
-        """A number that changes when the pixels do."""
-        return int(self.volume.GetImageData().GetMTime())
+    def pixelStamp(self) -> object:
+        """A value that changes when the pixels do."""
+        return self.volume.GetImageData().GetMTime()
 
     def keep(self) -> None:
         """Give it a record in the scene, with what its file says."""

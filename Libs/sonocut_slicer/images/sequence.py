@@ -10,8 +10,9 @@ from sonocut.errors import SonoCutError
 from sonocut.read.scan import Kind, Scan
 from sonocut_slicer.images.base import SceneImage, SegmentSlot
 from sonocut_slicer.images.origin import Origin
+from sonocut_slicer.images.playing import segmentsOf
 from sonocut_slicer.mrml import segments
-from sonocut_slicer.mrml.geometry import parentToWorld
+from sonocut_slicer.mrml.geometry import parentToWorld, relativePlace
 from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.mrml.sequences import Playback
@@ -42,8 +43,8 @@ class SequenceImage(SceneImage):
         return self._position
 
     @property
-    def pixelStamp(self) -> int:
-        return int(self.playback.sequence.GetMTime())
+    def pixelStamp(self) -> object:
+        return self.playback.stamp
 
     def goTo(self, position: int) -> None:
         self._position = position
@@ -82,13 +83,13 @@ class SequenceImage(SceneImage):
             still = super().readSegment(node, segmentId).get(0)
             return dict.fromkeys(range(self.count), still) if still else {}
         above = parentToWorld(node)
-        patches = {}
-        for position in range(self.count):
-            item = playing.storedAt(position)
-            patch = segments.readSegment(item, segmentId, above, self._gridAt(position)) if item else None
-            if patch is not None:
-                patches[position] = self._byPosition(patch)[0]
-        return patches
+
+        def readFrame(item: vtkMRMLSegmentationNode, position: int) -> Patch | None:
+            patch = segments.readSegment(item, segmentId, above, self._gridAt(position))
+            return self._byPosition(patch)[0] if patch else None
+
+        stamp = (self.playback.stamp, relativePlace(above, self.grid.above))
+        return segmentsOf(playing).read(playing, segmentId, stamp, readFrame)
 
     def writeSegment(self, slot: SegmentSlot, patches: Mapping[int, Patch | None]) -> None:
         playing = self.playback.alongside(slot.node)

@@ -10,6 +10,7 @@ from slicer import vtkMRMLTransformableNode
 from sonocut.errors import SonoCutError
 
 _LEAST_DETERMINANT = 1e-12
+_PLACE_DECIMALS = 9
 
 
 def toArray(matrix: vtk.vtkMatrix4x4) -> np.ndarray:
@@ -42,6 +43,12 @@ def parentToWorld(node: vtkMRMLTransformableNode) -> np.ndarray:
     if not abs(np.linalg.det(matrix)) > _LEAST_DETERMINANT:
         raise SonoCutError(f"{node.GetName()} is under a transform that flattens it.")
     return matrix
+
+
+def relativePlace(above: np.ndarray, otherAbove: np.ndarray) -> bytes:
+    """A value that changes when one node moves against another, and not when their transforms move both."""
+    relative = np.linalg.solve(otherAbove, above).round(_PLACE_DECIMALS)
+    return (relative + 0.0).tobytes()  # the sum has no negative zeros
 
 
 def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.read.placing import place_labels
 from sonocut.terms import Term
-from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, toVtk
+from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, relativePlace, toVtk
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
 from sonocut_slicer.mrml.patch import Patch
 
@@ -81,7 +81,7 @@ def readSegment(holder: vtkMRMLSegmentationNode, segmentId: str, above: np.ndarr
     if labelmap is None or labelmap.IsEmpty() or labelmap.GetPointData().GetScalars() is None:
         return None
     key = (labelmap.__this__, label)
-    stamp = (labelmap.GetMTime(), grid.volume.GetMTime(), above.tobytes(), grid.above.tobytes())
+    stamp = (labelmap.GetMTime(), grid.volume.GetMTime(), relativePlace(above, grid.above))
     if key not in _lastRead or _lastRead[key][0] != stamp:
         _lastRead[key] = (stamp, _placed(labelmap, label, above, grid))
     return _lastRead[key][1]

@@ -34,6 +34,12 @@ class Playback:
         return max(int(self.browser.GetSelectedItemNumber()), 0)
 
     @property
+    def stamp(self) -> object:
+        """Changes when an item is added or replaced, or when all of them are moved."""
+        ends = (self.shownAt(0), self.shownAt(self.count - 1))
+        return (self.count, self.sequence.GetMTime(), *(item.GetMTime() for item in ends if item))
+
+    @property
     def items(self) -> list[vtkMRMLNode]:
         """Every stored node."""
         return [self.sequence.GetNthDataNode(index) for index in range(self.sequence.GetNumberOfDataNodes())]

@@ -149,11 +149,7 @@ def outlinePatches(view: StoredView, image: SceneImage) -> dict[int, Patch]:
 def nonPerfusedPatches(view: StoredView, image: SceneImage) -> dict[int, Patch]:
     """The mask of a view's non-perfused part at each position where it has one."""
     node = view.part(Part.SEGMENTATION)
-    if node is None or not any(
-        holder.GetSegmentation().GetSegment(view.record.nonPerfusedId) for holder in image.holders(node)
-    ):
-        return {}
-    return image.readSegment(node, view.record.nonPerfusedId)
+    return image.readSegment(node, view.record.nonPerfusedId) if node else {}
 
 
 def measuredPosition(view: StoredView, patches: Mapping[int, Patch]) -> int | None:
@@ -168,8 +164,8 @@ def readView(view: StoredView, image: SceneImage, model: Image, patches: Mapping
     """A view as it is at one position. `model` is from `readImage`, and `patches` from `outlinePatches`."""
     if position not in patches:
         raise SonoCutError(NO_OUTLINE)
-    records = {at: view.outlineAt(at) for at in _positionsSeenFrom(image, patches, position)}
-    outlines = _ByFrame(image, list(records), lambda at: outlineOf(records[at], patches[at], image.shape))
+    records, positions = view.outlines(), _positionsSeenFrom(image, patches, position)
+    outlines = _ByFrame(image, positions, lambda at: outlineOf(records.get(at), patches[at], image.shape))
     entries = _pointsOrNone(view.record.entry, image.ndim)
     nonPerfused = nonPerfusedPatches(view, image).get(position)
     return View(

@@ -5,7 +5,9 @@ Everything else that SonoCut puts in a scene is tied to one of them, shows with 
 
 import dataclasses
 import enum
+import functools
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -246,9 +248,20 @@ class StoredView(Owner[ViewRecord]):
         """How the outline on a frame was made."""
         return attributes.read(self.node, f"{_OUTLINE}{position}", OutlineRecord)
 
+    def outlines(self) -> Mapping[int, OutlineRecord | None]:
+        """What `outlineAt` now gives for each frame that has a record."""
+        return _outlinesOf(self.node, self.node.GetMTime())
+
     def setOutlineAt(self, position: int, record: OutlineRecord | None) -> None:
         """Keep how the outline on a frame was made."""
         attributes.write(self.node, f"{_OUTLINE}{position}", record)
+
+
+@functools.lru_cache(maxsize=1)
+def _outlinesOf(node: vtkMRMLScriptedModuleNode, _changed: int) -> Mapping[int, OutlineRecord | None]:
+    prefix, view = attributes.PREFIX + _OUTLINE, StoredView(node)
+    positions = [int(name.removeprefix(prefix)) for name in node.GetAttributeNames() if name.startswith(prefix)]
+    return {position: view.outlineAt(position) for position in positions}
 
 
 def checkFormat() -> None:
