@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from sonocut.cli.parser import build_parser
 from sonocut.cli.status import Status
@@ -41,11 +42,23 @@ def _run(words: Sequence[str] | None) -> Status:
     logging.getLogger("sonocut").setLevel(logging.ERROR)
     try:
         arguments = build_parser().parse_args(words)
-        subcommand = importlib.import_module(f"sonocut.cli.{arguments.module}")
+        subcommand = _load(f"sonocut.cli.{arguments.module}")
         return Status(subcommand.run(arguments))
     finally:
         # A full disk or a closed pipe shows only now.
         sys.stdout.flush()
+
+
+def _load(name: str) -> ModuleType:
+    """Import a subcommand. Its libraries make many objects that last, among which no garbage need be sought."""
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]
 
 
 def _complain(message: str) -> None:

@@ -20,10 +20,8 @@ from sonocut.model.exam import Exam
 from sonocut.model.lesion import Lesion
 from sonocut.model.view import View
 from sonocut.organs import ORGANS
-from sonocut.plan.biopsy import plan_biopsy
 from sonocut.plan.biopsy_plan import BiopsyPlan
 from sonocut.plan.features import Worksheet
-from sonocut.plan.hifu import plan_with_protocol
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.obstacles import is_in_pane
 from sonocut.plan.protocol import Protocol
@@ -33,6 +31,8 @@ from sonocut.workflow.surroundings import Surroundings, scanned_area
 
 
 def _biopsy(view: View, spacing: tuple[float, ...] | None) -> BiopsyPlan:
+    from sonocut.plan.biopsy import plan_biopsy  # most runs plan nothing, and start sooner without it
+
     others = Surroundings.of(view, [role for role in Role if role is not Role.TRACHEA])
     tracheas = Surroundings.of(view, [Role.TRACHEA])
     return plan_biopsy(
@@ -50,6 +50,8 @@ def _biopsy(view: View, spacing: tuple[float, ...] | None) -> BiopsyPlan:
 
 
 def _hifu(view: View, spacing: tuple[float, ...] | None, protocol: Protocol) -> HifuPlan:
+    from sonocut.plan.hifu import plan_with_protocol  # as for a biopsy
+
     surroundings = Surroundings.of(view, list(Role))
     scanned = scanned_area(view)
     is_any_marked_here = any(is_in_pane(mask, scanned) for mask in surroundings.masks.values())

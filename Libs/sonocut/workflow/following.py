@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonocut import tracking
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Provenance
@@ -36,10 +35,13 @@ def largest_frame(areas: Mapping[int, int]) -> int:
 
 
 def follow(view: View, recipe: Recipe, progress: Progress = no_progress) -> Followed:
-    """Outline the other frames of a cine, from `view.frame` and from each frame that the user outlined or corrected.
+    """Outline the other frames of a cine, from each that the user outlined, corrected or accepted.
 
-    Those frames stay as they are, and so does any that an earlier run reached and this one does not.
+    Those frames stay as they are, and so does any that an earlier run reached and this one does not. If there is no
+    such frame, it starts from `view.frame`.
     """
+    from sonocut import tracking  # slow to load, and most runs follow nothing
+
     if view.frame is None:
         raise SonoCutError("Only a cine loop of 2D frames can be followed.")
     outlines: dict[Frame, Outline] = dict(view.outlines)

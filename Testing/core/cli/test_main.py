@@ -79,6 +79,15 @@ def test_the_help_loads_no_large_library():
     assert not {"numpy", "scipy", "SimpleITK", "pydicom", "PIL", "tqdm"} & set(modules)
 
 
+def test_one_outline_loads_nothing_that_only_plans_cines_or_other_formats_need():
+    code = "import sys; from sonocut.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "nodule", "scan.png", *BOX, "-o", "a.seg.nrrd"]
+    modules = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert "sonocut.segment" in modules
+    unneeded = {"sonocut.tracking", "sonocut.plan.biopsy", "sonocut.plan.hifu", "scipy.spatial", "SimpleITK", "pydicom"}
+    assert not unneeded & set(modules)
+
+
 def test_a_wheel_runs_the_demo_outside_the_checkout(folder):
     for name in ("pyproject.toml", "README.md", "LICENSE.txt"):
         shutil.copy(ROOT / name, folder)
