@@ -141,6 +141,7 @@ def test_a_cone_that_is_wider_than_the_image_is_never_clear():
     [
         (130, (40, 0), "clear"),
         (130, None, "clear"),
+        (130, (10, 0), "cone partly outside the image"),
         (70, (40, 0), "cone partly outside the image"),
         (70, None, "cone partly outside the image"),
     ],

@@ -128,6 +128,33 @@ def test_the_whole_of_each_spot_lies_in_the_region_and_keeps_both_margins(seed):
         assert distances_to(mask, case.steps, places[nearest_first[:200]]).min() >= least
 
 
+def reach_of_cones(plan, skin):
+    """How far from column 100 the sides of any spot's cone come on their way up to a level skin."""
+    lean, half_angle = np.arctan2(*plan.beam.direction[::-1]), np.radians(plan.beam.half_angle_deg)
+    rows, cols = plan.spots.T
+    at_skin = [cols - (rows - skin) * np.tan(lean + side * half_angle) for side in (-1, 1)]
+    return np.abs(np.concatenate([cols, *at_skin]) - 100).max()
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("is_edge_of_image", [True, False])
+def test_no_cone_is_called_shown_that_leaves_the_image_or_the_scan(seed, is_edge_of_image):
+    rng = np.random.default_rng(seed)
+    rows, cols = np.indices((160, 201))
+    pear = (rows > 50) & (rows < 130) & (np.abs(cols - 100) < (rows - 50) * rng.uniform(0.1, 0.3))
+    device = {"margin_mm": 0, "spot_mm": 1, "spot_spacing_mm": 3, "focal_length_mm": 200}
+    device |= {"aperture_mm": rng.uniform(60, 110), "tilt_deg": rng.uniform(-12, 12)}
+
+    def leaves(half_width):
+        if not is_edge_of_image:
+            return plan_hifu(pear, 1, skin=(20, 0), scanned=np.abs(cols - 100) <= half_width, **device).leaves_image
+        return plan_hifu(pear[:, 100 - half_width : 101 + half_width], 1, skin=(20, 0), **device).leaves_image
+
+    needed = round(reach_of_cones(plan_hifu(pear, 1, skin=(20, 0), **device), skin=20))
+    assert leaves(needed - 2)
+    assert not leaves(needed + 2)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_pixels_near_a_mask_are_exactly_those_within_the_distance(seed):
     rng, ndim = np.random.default_rng(seed), 2 + seed % 2

@@ -19,6 +19,7 @@ from sonocut.plan.obstacles import Obstacles
 from sonocut.plan.placement import Placement, Site
 from sonocut.plan.protocol import Protocol
 from sonocut.plan.region import treatment_region
+from sonocut.plan.sight import Sight
 from sonocut.plan.skin import Skin
 from sonocut.plan.spots import Size, covered_share
 from sonocut.plan.status import PathStatus
@@ -151,7 +152,7 @@ def plan_with_protocol(
         treated_mm2=treated_amount if fibroid.ndim == 2 else None,
         near_edge_depth_mm=near_edge_depth,
         protocol=protocol,
-        geometry=Geometry(tilted, site.radii, steps, site.top, scanned_area),
+        geometry=Geometry(tilted, site.radii, steps, Sight.of(site, scanned_area)),
     )
     if plan.status is PathStatus.CLEAR and plan.leaves_image:
         return dataclasses.replace(plan, status=PathStatus.CONE_OUTSIDE_IMAGE)

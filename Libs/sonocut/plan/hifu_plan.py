@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
-from scipy import ndimage
 
-from sonocut.crop.box import Box
 from sonocut.headline import Headline, Severity
 from sonocut.measurement.space import Beam
 from sonocut.plan.cone import Cone
 from sonocut.plan.protocol import Protocol
-from sonocut.plan.skin import Skin
+from sonocut.plan.sight import Sight
 from sonocut.plan.spots import Size
 from sonocut.plan.status import PathStatus
 from sonocut.plan.tilt import TiltProposal
@@ -20,10 +18,6 @@ from sonocut.text import Row, counted, listed
 
 CLOSE_BEHIND_MM = 30
 """In one series, a third of the patients with a fibroid this near the sacrum had an injury to it."""
-_UNDER_SKIN_MM = 2.0
-"""The scanned area's edge is not known so exactly that it must hold what lies nearer to the skin."""
-_WALL_SHARES = np.linspace(0, 2, 200)
-"""Of the way from the foci to the skin. One side of a tilted cone has farther to go than its middle."""
 
 
 class DepthFrom(StrEnum):
@@ -41,10 +35,8 @@ class Geometry:
     beam: Beam
     radii: Size
     steps: np.ndarray
-    top: Skin
-    """Where the beam is drawn from: the skin, or else the image's edge."""
-    scanned: np.ndarray | None
-    """The part of the image that shows tissue, if that is known."""
+    sight: Sight
+    """Its `top` is where the beam is drawn from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,30 +125,17 @@ class HifuPlan:
         """
         geometry = self.geometry
         places = np.atleast_2d(spots) * geometry.steps
-        height = float(geometry.top.depth_along(places, self.beam).mean())
+        height = float(geometry.sight.top.depth_along(places, self.beam).mean())
         return np.asarray(Cone(self.beam, geometry.radii.across).rings(places, height) / geometry.steps)
 
     @functools.cached_property
     def leaves_image(self) -> bool:
-        """Whether the beams reach past a side of the image, or of its scanned area, on their way from the skin."""
+        """Whether the beams pass through tissue that the image, or its scanned area, does not show."""
         if not len(self.spots):
             return False
-        at_foci, at_skin = self.cone(self.spots)
-        is_outside = (at_skin < -0.5) | (at_skin > np.array(self.treatment.shape) - 0.5)
-        leaves_a_side = bool(np.delete(is_outside, self.beam.main_axis, axis=1).any())
-        return leaves_a_side or self._leaves_scanned_area(at_foci, at_skin)
-
-    def _leaves_scanned_area(self, at_foci: np.ndarray, at_skin: np.ndarray) -> bool:
-        """Whether the wall between two rings of the cone passes through tissue that lies beside the scan."""
-        scanned, steps, top = self.geometry.scanned, self.geometry.steps, self.geometry.top
-        if scanned is None or not scanned.any():
-            return False
-        wall = (at_foci + _WALL_SHARES[:, None, None] * (at_skin - at_foci)).reshape(-1, scanned.ndim)
-        pixels = wall[top.depth(wall * steps) > _UNDER_SKIN_MM].round().astype(int)
-        axis, extent = self.beam.main_axis, Box.around(scanned)
-        is_level_with_scan = (pixels[:, axis] >= extent.low[axis]) & (pixels[:, axis] < extent.high[axis])
-        is_shown = ndimage.map_coordinates(scanned, pixels[is_level_with_scan].T, order=0, cval=False)
-        return not is_shown.all()
+        # The layers' outlines hold every beam. The whole plan's is wider for the shallow spots, which is the safe side.
+        layers = [self.layer(number) for number in range(1, self.layer_count + 1)]
+        return not all(self.geometry.sight.shows(*self.cone(spots)) for spots in (self.spots, *layers))
 
     @property
     def status_text(self) -> str:
