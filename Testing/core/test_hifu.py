@@ -175,6 +175,7 @@ def test_the_beam_of_a_volume_is_never_assumed_and_may_run_through_the_slices():
 def test_a_spot_that_does_not_fit_gives_an_empty_plan_that_is_not_called_clear():
     plan = planned(spot_mm=60, avoid={"scar": block((10, 20), (380, 400))}, **CONE)
     assert (len(plan.spots), plan.coverage, plan.headline.severity) == (0, 0, Severity.UNCHECKED)
+    assert ("Beam path", "no spot fits", "") in plan.rows()
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ def _status(placement: Placement, obstacles: Obstacles, beam: Beam) -> PathStatu
         return PathStatus.BLOCKED
     if obstacles.unchecked or not obstacles.masks:
         return PathStatus.UNCHECKED
+    if not len(placement.nodes):
+        return PathStatus.NO_SPOT
     return PathStatus.CONE_UNCHECKED if beam.half_angle_deg is None else PathStatus.CLEAR
 
 

@@ -19,6 +19,8 @@ class PathStatus(StrEnum):
     """A structure to avoid is not marked where the plan lies; or, for HIFU, none is marked at all."""
     TRACHEA_NOT_MARKED = "trachea not marked"
     SKIN_NOT_MARKED = "skin not marked"
+    NO_SPOT = "no spot fits"
+    """The treatment region is too small for a spot, so there is no beam to check."""
     CONE_UNCHECKED = "cone unchecked"
     """The transducer's size is not known, so only the straight column above each spot was checked."""
     CONE_OUTSIDE_IMAGE = "cone partly outside the image"
