@@ -70,6 +70,11 @@ def test_the_path_is_unchecked_until_something_is_marked(avoid):
     assert "unchecked" in str(plan.rows())
 
 
+def test_a_structure_outside_the_scanned_area_checks_nothing():
+    plan = planned(avoid={"bowel": block((10, 20), (380, 400))}, scanned=block((0, 300), (0, 370)), **CONE)
+    assert (plan.status, plan.unchecked) == ("unchecked", ("bowel",))
+
+
 def test_a_spot_behind_two_structures_is_counted_for_each_and_left_out_once():
     plan = planned(avoid={"bowel": block((40, 60), (210, 300)), "scar": block((10, 20), (230, 300))})
     assert 0 < len(plan.blocked["scar"]) < len(plan.blocked["bowel"]) == plan.blocked_count

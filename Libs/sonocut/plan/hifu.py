@@ -15,7 +15,7 @@ from sonocut.measurement.space import Beam, checked_steps
 from sonocut.plan.cone import Cone
 from sonocut.plan.hifu_plan import DepthFrom, Geometry, HifuPlan
 from sonocut.plan.nearest import nearest_distances
-from sonocut.plan.obstacles import Obstacles
+from sonocut.plan.obstacles import Obstacles, is_in_pane
 from sonocut.plan.placement import Placement, Site
 from sonocut.plan.protocol import Protocol
 from sonocut.plan.region import treatment_region
@@ -40,6 +40,13 @@ def _tilt(protocol: Protocol, ndim: int) -> Angles:
     if protocol.max_tilt_deg is not None and lean_deg(angles) > protocol.max_tilt_deg:
         raise SonoCutError(f"The tilt is beyond the protocol's largest, {protocol.max_tilt_deg:g}°.")
     return angles
+
+
+def _in_sight(obstacles: Obstacles, scanned: np.ndarray | None) -> Obstacles:
+    """If all that is marked lies in another pane of the picture, nothing has been checked in the fibroid's."""
+    if scanned is None or any(is_in_pane(mask, scanned) for mask in obstacles.masks.values()):
+        return obstacles
+    return dataclasses.replace(obstacles, unchecked=tuple(dict.fromkeys([*obstacles.unchecked, *obstacles.masks])))
 
 
 def _site(
@@ -117,9 +124,9 @@ def plan_with_protocol(
     protocol.check()
     upright = Beam(Beam.required(beam, fibroid.shape).direction, protocol.half_angle_deg)
     tilted = upright.tilted(_tilt(protocol, fibroid.ndim))
-    obstacles = Obstacles.of(avoid, unchecked, fibroid.shape, steps)
-    marked_skin = Skin.through(skin, steps, upright)
     scanned_area = checked_area(scanned, fibroid.shape, "the scanned area")
+    obstacles = _in_sight(Obstacles.of(avoid, unchecked, fibroid.shape, steps), scanned_area)
+    marked_skin = Skin.through(skin, steps, upright)
 
     body = Body.of(fibroid)
     body_edge = Surface.of(body.mask, steps, body.box.low)

@@ -23,7 +23,6 @@ from sonocut.organs import ORGANS
 from sonocut.plan.biopsy_plan import BiopsyPlan
 from sonocut.plan.features import Worksheet
 from sonocut.plan.hifu_plan import HifuPlan
-from sonocut.plan.obstacles import is_in_pane
 from sonocut.plan.protocol import Protocol
 from sonocut.plan.tirads import Advice, Proportions, score_worksheet
 from sonocut.workflow.findings import MAX_REPORTED, MAX_SAMPLED, ExamFindings, LesionFindings, ViewFindings
@@ -53,8 +52,6 @@ def _hifu(view: View, spacing: tuple[float, ...] | None, protocol: Protocol) -> 
     from sonocut.plan.hifu import plan_with_protocol  # as for a biopsy
 
     surroundings = Surroundings.of(view, list(Role))
-    scanned = scanned_area(view)
-    is_any_marked_here = any(is_in_pane(mask, scanned) for mask in surroundings.masks.values())
     return plan_with_protocol(
         view.mask,
         spacing,
@@ -62,8 +59,8 @@ def _hifu(view: View, spacing: tuple[float, ...] | None, protocol: Protocol) -> 
         avoid=surroundings.masks,
         skin=view.image.skin,
         beam=view.image.beam(view.frame),
-        scanned=scanned,
-        unchecked=[*surroundings.unchecked, *([] if is_any_marked_here else surroundings.masks)],
+        scanned=scanned_area(view),
+        unchecked=surroundings.unchecked,
     )
 
 
