@@ -97,6 +97,13 @@ def test_no_tilt_is_proposed_or_planned_beyond_the_devices_largest():
         planned(**marks, tilt_deg=10)
 
 
+def test_a_frames_plan_says_that_it_has_no_side_tilt():
+    plan = planned(side_tilt_deg=10)
+    assert np.array_equal(plan.spots, planned().spots)
+    (note,) = set(plan.notes) - set(planned().notes)
+    assert "side tilt" in note
+
+
 def test_a_beam_may_not_pass_round_the_end_of_a_structure_that_the_image_cuts_off():
     bowel = block((5, 10), (0, 400))[:, 130:270]
     plan = planned(mask=FIBROID[:, 130:270], avoid={"bowel": bowel}, tilt_deg=30)

@@ -180,6 +180,8 @@ class HifuPlan:
             )
         if self.treatment.ndim == 2:
             notes.append("The plan covers this one plane. What lies beside the plane is not checked.")
+        if self.treatment.ndim == 2 and self.protocol.side_tilt_deg:
+            notes.append("The side tilt would lean the beam out of this plane, so the plan is made without it.")
         if self.leaves_image and self.status is not PathStatus.CONE_OUTSIDE_IMAGE:
             notes.append("Part of the beam passes outside the image or the scan, where nothing can be checked.")
         for name, distance in self.behind_mm.items():
