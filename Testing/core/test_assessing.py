@@ -101,6 +101,20 @@ def test_a_volume_has_no_height_shape_or_plan_until_its_beam_is_known():
     assert not known.may_be_too_small
 
 
+@pytest.mark.parametrize("beam", [(1.0, 0.0, 0.0), (-0.99, 0.1, 0.0)])
+def test_a_slice_across_the_beam_has_no_height_shape_or_plan(beam):
+    fibroid = exams.fibroid_in_a_volume(beam)
+    (volume,) = fibroid.views
+    view = View.of(dataclasses.replace(volume.image, skin=None), 48, Outline(volume.mask[48]), Plane.TRANSVERSE)
+    as_fibroid = assess_lesion(dataclasses.replace(fibroid, views=(view,)))
+    as_nodule = assess_lesion(Lesion("Left", Organ.NODULE, (view,), worksheet=TR4, wants_biopsy=True))
+    assert as_nodule.tirads.missing == ("shape",)
+    for findings in (as_fibroid.views[0], as_nodule.views[0]):
+        assert (findings.measurements.height_mm, findings.measurements.width_px, findings.plan) == (None, None, None)
+        assert "lies across the beam" in findings.plan_problem
+    assert as_fibroid.diameters_mm == pytest.approx((56, 48), abs=1)
+
+
 @pytest.mark.parametrize(
     "carotid",
     [

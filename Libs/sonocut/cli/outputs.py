@@ -126,7 +126,6 @@ def print_rows(rows: Iterable[Row]) -> None:
 
 def cautions_of(findings: ViewFindings, in_table: bool = False) -> list[str]:
     """What the user must know before trusting a view's figures, and the option or column that mends it."""
-    view = findings.view
     cautions = []
     if findings.calibration.reason:
         cure = "a spacing column" if in_table else "--spacing or --scale-line"
@@ -134,9 +133,10 @@ def cautions_of(findings: ViewFindings, in_table: bool = False) -> list[str]:
             f"The image is uncalibrated, so sizes are in pixels: {findings.calibration.reason}. "
             f"Give {cure} for millimetres."
         )
-    if view.image.beam(view.frame) is None:
+    if findings.height_problem:
         cure = "a beam column" if in_table else "--beam"
-        cautions.append(f"The beam's direction in this volume is unknown, so there is no height or shape. Give {cure}.")
+        is_volume = findings.view.frame is None
+        cautions.append(f"{findings.height_problem} Give {cure}." if is_volume else findings.height_problem)
     if findings.review_reason:
         cautions.append(f"Needs review: {findings.review_reason}")
     return cautions

@@ -1,5 +1,6 @@
 """A scan, with what the user has said of it and marked on it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -61,9 +62,13 @@ class Image:
         return self.scan.calibration(box)
 
     def beam(self, frame: Frame) -> tuple[float, ...] | None:
-        """The beam's direction on a frame or in the volume. In a volume it is None unless the user or the file says."""
+        """The beam's direction on a frame or in the volume.
+
+        It is None in a volume unless the user or the file says, and on a slice that lies across the beam.
+        """
         ndim = 3 if frame is None else 2
         for stated in (self.entered_beam, self.scan.beam):
-            if stated is not None and len(stated) >= ndim and any(stated[-ndim:]):
-                return stated[-ndim:]
+            if stated is not None and len(stated) >= ndim and any(stated):
+                through, within = stated[:-ndim], stated[-ndim:]
+                return within if math.hypot(*within) >= math.hypot(*through) else None
         return None if frame is None else _DOWN_THE_ROWS

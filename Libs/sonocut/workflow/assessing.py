@@ -29,6 +29,17 @@ from sonocut.workflow.findings import MAX_REPORTED, MAX_SAMPLED, ExamFindings, L
 from sonocut.workflow.surroundings import Surroundings, scanned_area
 
 
+def _beam_for_a_plan(view: View) -> tuple[float, ...] | None:
+    """Given none, a plan refuses a volume, but would take a frame's beam to run down its rows."""
+    beam = view.image.beam(view.frame)
+    if beam is None and view.frame is not None:
+        raise SonoCutError(
+            "This slice lies across the beam, so it does not show the way from the skin. "
+            "Outline the lesion in the volume, or on a plane along the beam."
+        )
+    return beam
+
+
 def _biopsy(view: View, spacing: tuple[float, ...] | None) -> BiopsyPlan:
     from sonocut.plan.biopsy import plan_biopsy  # most runs plan nothing, and start sooner without it
 
@@ -42,7 +53,7 @@ def _biopsy(view: View, spacing: tuple[float, ...] | None) -> BiopsyPlan:
         entry=view.entry,
         trachea=np.logical_or.reduce(list(tracheas.masks.values())) if tracheas.masks else None,
         avoid=others.masks,
-        beam=view.image.beam(view.frame),
+        beam=_beam_for_a_plan(view),
         scanned=scanned_area(view),
         unchecked=[*tracheas.unchecked, *others.unchecked],
     )
@@ -58,7 +69,7 @@ def _hifu(view: View, spacing: tuple[float, ...] | None, protocol: Protocol) -> 
         protocol,
         avoid=surroundings.masks,
         skin=view.image.skin,
-        beam=view.image.beam(view.frame),
+        beam=_beam_for_a_plan(view),
         scanned=scanned_area(view),
         unchecked=surroundings.unchecked,
     )
@@ -69,6 +80,8 @@ def measure_view(view: View) -> ViewFindings:
     calibration = view.calibration()
     spacing, beam = calibration.spacing, view.image.beam(view.frame)
     measurements = measure(view.mask, spacing, view.pixels, beam=beam, scanned=scanned_area(view))
+    if beam is None:
+        measurements = dataclasses.replace(measurements, height_mm=None, width_mm=None, height_px=None, width_px=None)
     if view.non_perfused is None:
         return ViewFindings(view, calibration, measurements)
     non_perfused = measure_non_perfused(view.mask, view.non_perfused, spacing, beam=beam)

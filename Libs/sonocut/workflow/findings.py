@@ -63,6 +63,14 @@ class ViewFindings:
         return f"The outline is in {pieces} separate pieces, and its diameters span them all."
 
     @property
+    def height_problem(self) -> str:
+        """Why the outline has no height, if it has none."""
+        if self.measurements.height_px is not None:
+            return ""
+        cause = "The beam's direction is not known" if self.view.frame is None else "This slice lies across the beam"
+        return f"{cause}, so there is no height, width or shape."
+
+    @property
     def headlines(self) -> tuple[Headline, ...]:
         """The most severe first."""
         headlines = [self.plan.headline] if self.plan else []
@@ -90,8 +98,8 @@ class ViewFindings:
         if self.measurements.stray_px:
             stray = counted(self.measurements.stray_px, "stray pixel")
             notes.append(f"The diameters leave out {stray} apart from the outline.")
-        if self.measurements.height_px is None and not self.plan_problem:
-            notes.append("The beam's direction is not known, so there is no height, width or shape.")
+        if self.height_problem and not self.plan_problem:
+            notes.append(self.height_problem)
         if self.plan_problem:
             notes.append(f"No plan: {self.plan_problem}")
         for part in (self.plan, self.non_perfused):

@@ -85,7 +85,7 @@ def _spacing_from_line(scan: Scan, options: ImageOptions, ndim: int) -> tuple[fl
 def _entered_beam(options: ImageOptions, ndim: int) -> tuple[float, ...] | None:
     if not options.beam:
         return None
-    if len(options.beam) not in (ndim, 3) or not any(options.beam[:ndim]):
+    if len(options.beam) not in (ndim, 3) or not any(options.beam):
         example = "0 1 0" if ndim == 3 else "0 1"
         raise SonoCutError(f"--beam takes a direction as {ndim} numbers, such as {example} for down the rows.")
     return options.beam[::-1]
