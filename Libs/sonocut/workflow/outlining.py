@@ -153,11 +153,14 @@ def outline_structure(image: Image, frame: Frame, box: Box, progress: Progress =
     It never covers less than the ellipse that fills the box: too small an outline would call a path clear that is not.
     """
     result = run_method(image, frame, Prompt(box=box), Recipe(Organ.LESION), progress)
-    used = Box(result.box)
-    axes = np.ogrid[used.slices]
-    offsets = [
-        (axis + 0.5 - middle) / (side / 2) for axis, middle, side in zip(axes, used.centre, used.size, strict=True)
-    ]
+    on_image = Box(result.box)
     mask = result.mask.copy()
-    mask[used.slices] |= sum(offset**2 for offset in offsets) <= 1
+    # A box that reaches past the image has a wider ellipse at the image's edge than its clipped part has.
+    mask[on_image.slices] |= _ellipse(box, on_image) | _ellipse(on_image, on_image)
     return mask
+
+
+def _ellipse(box: Box, part: Box) -> np.ndarray:
+    """Which pixels of `part` lie in the ellipse that fills a box."""
+    axes = zip(np.ogrid[part.slices], box.centre, box.size / 2, strict=True)
+    return np.asarray(sum(((indices + 0.5 - middle) / radius) ** 2 for indices, middle, radius in axes) <= 1)

@@ -1,0 +1,20 @@
+"""The workflow's outlines of structures to avoid."""
+
+import numpy as np
+import pytest
+
+from sonocut import phantoms
+from sonocut.crop.box import Box
+from sonocut.model.image import Image
+from sonocut.read.scan import Scan
+from sonocut.workflow.outlining import outline_structure
+from Testing.samples import ellipsoid
+
+NECK = phantoms.neck()
+
+
+@pytest.mark.parametrize("centre", [(60, 300), (300, 100), (80, 0)], ids=["inside", "cut below", "cut at the left"])
+def test_a_structure_covers_the_ellipse_in_its_box_even_where_the_image_cuts_that(centre):
+    box = Box((*np.subtract(centre, 40), *np.add(centre, 40)))
+    mask = outline_structure(Image("", Scan.from_array(NECK.image)), 0, box)
+    assert mask[ellipsoid(mask.shape, centre, (39, 39))].all()
