@@ -9,6 +9,7 @@ from sonocut.kinds import Organ, Role
 from sonocut.model.image import Structure
 from sonocut.model.lesion import Lesion
 from sonocut.workflow.assessing import assess_lesion, measure_view
+from sonocut.write.canvas import Canvas
 from sonocut.write.picture import draw_layer, draw_picture, draw_to_scale
 from Testing import exams
 from Testing.samples import ellipsoid
@@ -97,3 +98,28 @@ def test_one_pixel_in_the_corner_of_any_image_can_be_drawn(pixels, spacing):
     mask = np.zeros((9, 9), bool)
     mask[0, 0] = True
     assert where(draw_picture(measure_view(exams.view_of(pixels, mask, spacing))), colours.DIAMETER).any()
+
+
+@pytest.mark.parametrize("side", [320, 640])
+@pytest.mark.parametrize("seed", range(8))
+def test_no_label_covers_the_outline_or_the_needle_even_at_the_rim_of_the_scan(seed, side, monkeypatch):
+    rng = np.random.default_rng(seed)
+    lobes = [ellipsoid((90, 110), rng.uniform((30, 35), (60, 75)), rng.uniform(18, 50, 2)) for _ in range(2)]
+    mask = lobes[0] | lobes[1]
+    view = exams.view_of(exams.speckled(mask), mask, (0.2, 0.2), skin=np.array([[0.0, 0.0]]))
+    findings = view_findings(Lesion("A", Organ.NODULE, (view,), wants_biopsy=True))
+    labelled = draw_picture(findings, side)
+    monkeypatch.setattr(Canvas, "label_line", lambda *_: None)
+    bare = draw_picture(findings, side)
+    for colour in (colours.OUTLINE, colours.UNCHECKED):
+        assert np.array_equal(where(labelled, colour), where(bare, colour))
+    assert not np.array_equal(labelled, bare)
+
+
+def test_a_diameter_that_a_cut_shows_end_on_is_left_to_the_other_cut(monkeypatch):
+    labels = []
+    monkeypatch.setattr(Canvas, "label_line", lambda _canvas, _ends, text, _colour: labels.append(text))
+    findings = measure_view(exams.fibroid_in_a_volume().views[0])
+    for turn in (0, 1):
+        draw_picture(findings, turn=turn)
+    assert labels == ["D1", "D3", "D2", "D3"]

@@ -1,7 +1,9 @@
 """Drawing on a section of a scan. Points are indices of the image; sizes are in the picture's own pixels."""
 
 import functools
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -27,6 +29,11 @@ _DASH_STROKES = 5
 _SCALE_BAR_SHARE = 0.25
 """Of the picture's width, at most."""
 _REMEMBERED_TEXTS = 64
+_DOT_STROKES = 3
+_LABEL_TURNS = (0, 45, -45, 90, -90, 135, -135)
+"""Degrees from straight past a line's end: where its label may stand, the best first."""
+_LABEL_DISTANCES = (1.1, 1.5, 2.0)
+"""Letters from that end."""
 
 
 @functools.cache
@@ -53,6 +60,15 @@ def _shown_pixels(pixels: np.ndarray, is_scanned: np.ndarray) -> np.ndarray:
     if is_scanned.any():
         shown[is_scanned] = grey[is_scanned] if pixels.dtype == np.uint8 else to_levels(grey[is_scanned])
     return shown
+
+
+def _label_places(start: np.ndarray, end: np.ndarray, letter: int) -> Iterator[np.ndarray]:
+    """Where the middle of a line's label may be, the best first."""
+    for turn, distance in itertools.product(_LABEL_TURNS, _LABEL_DISTANCES):
+        for near, far in ((start, end), (end, start)):
+            outwards = math.atan2(near[1] - far[1], near[0] - far[0])
+            angle = outwards + math.radians(turn)
+            yield near + distance * letter * np.array([math.cos(angle), math.sin(angle)])
 
 
 def round_length(most: float) -> float:
@@ -85,6 +101,9 @@ class Canvas:
         shown = _shown_pixels(section.cut(pixels), section.shares(scanned) > _WHOLLY)
         self._picture = Image.fromarray(shown).resize(self._size, Image.Resampling.BILINEAR).convert("RGB")
         self._pen = ImageDraw.Draw(self._picture, "RGBA")
+        # Where edges, lines and labels are, for a new label to keep off.
+        self._taken = Image.new("1", self._size)
+        self._taken_pen = ImageDraw.Draw(self._taken)
 
     def _at(self, indices: np.ndarray) -> np.ndarray:
         """Points as the picture's (x, y)."""
@@ -106,7 +125,9 @@ class Canvas:
         inner &= padded[width:-width, 2 * width :] & padded[width:-width, : -2 * width]
         if fill:
             self._picture.paste(colour, mask=Image.fromarray(region * np.uint8(fill * _FULL)))
-        self._picture.paste(colour, mask=Image.fromarray(region & ~inner))
+        edge = Image.fromarray(region & ~inner)
+        self._picture.paste(colour, mask=edge)
+        self._taken.paste(1, mask=edge)
 
     def line(self, ends: np.ndarray, colour: Colour, weight: int = 1, is_dashed: bool = False) -> None:
         """Draw a straight line, `weight` strokes wide."""
@@ -115,21 +136,43 @@ class Canvas:
         dashes = min(int(length / (2 * _DASH_STROKES * self.stroke)), self._side) if is_dashed else 0
         stops = np.linspace(start, end, 2 * dashes + 2)
         for piece in stops.reshape(-1, 4).tolist():
-            self._pen.line(piece, colour, weight * self.stroke)
+            self._draw_line(piece, colour, weight * self.stroke)
 
-    def caliper(self, ends: np.ndarray, colour: Colour, label: str) -> None:
-        """Draw a diameter, with a tick across each end and a label past the upper or left one."""
-        self.line(ends, colour)
-        start, end = sorted(self._at(ends), key=np.sum)
+    def _draw_line(self, corners: list[float], colour: Colour, width: int) -> None:
+        self._pen.line(corners, colour, width)
+        self._taken_pen.line(corners, 1, width)
+
+    def caliper(self, ends: np.ndarray, colour: Colour) -> None:
+        """Draw a diameter, with a tick across each end."""
+        start, end = self._at(ends)
+        self._draw_line([*start, *end], colour, self.stroke)
         along = (end - start) / max(float(np.linalg.norm(end - start)), 1)
         tick = np.array([-along[1], along[0]]) * self._letter / 3
         for point in (start, end):
-            self._pen.line([*(point - tick), *(point + tick)], colour, self.stroke)
-        self._write(start - along * self._letter, label, colour)
+            self._draw_line([*(point - tick), *(point + tick)], colour, self.stroke)
+
+    def label_line(self, ends: np.ndarray, text: str, colour: Colour) -> None:
+        """Write by one end of a line, where it covers nothing that is drawn so far; by the upper or left if it can."""
+        start, end = sorted(self._at(ends), key=np.sum)
+        free_places = (place for place in _label_places(start, end, self._letter) if self._is_free(place, text))
+        self._write(next(free_places, start), text, colour)
+
+    def _room_of(self, place: np.ndarray, text: str) -> tuple[int, int, int, int]:
+        """The left, top, right and bottom of a label with its border."""
+        mask, (from_left, from_top) = _lettering(text, self._letter, "mm", self.stroke)
+        left, top = round(place[0]) + from_left, round(place[1]) + from_top
+        return left, top, left + mask.width, top + mask.height
+
+    def _is_free(self, place: np.ndarray, text: str) -> bool:
+        left, top, right, bottom = room = self._room_of(place, text)
+        is_on_the_picture = left >= 0 and top >= 0 and right <= self._size[0] and bottom <= self._size[1]
+        return is_on_the_picture and self._taken.crop(room).getbbox() is None
 
     def dot(self, index: np.ndarray, colour: Colour) -> None:
         """Mark a point."""
-        self._pen.circle(self._at(index).tolist(), 3 * self.stroke, colour, _BLACK)
+        middle, radius = self._at(index).tolist(), _DOT_STROKES * self.stroke
+        self._pen.circle(middle, radius, colour, _BLACK)
+        self._taken_pen.circle(middle, radius, 1)
 
     def shade(self, polygons: list[np.ndarray], colour: Colour, fill: float) -> None:
         """Draw the edge of what some polygons cover together, and tint it by a share."""
@@ -156,8 +199,11 @@ class Canvas:
         self._write(np.array([self._size[0] - self._letter, self._at(index)[1]]), text, colour)
 
     def _write(self, place: np.ndarray, text: str, colour: Colour) -> None:
-        margin = 0.8 * self._letter
-        x, y = np.clip(place, margin, np.maximum(np.array(self._size) - margin, margin)).tolist()
+        """Write with a black border, moved in from the picture's edge as far as need be."""
+        left, top, right, bottom = self._room_of(place, text)
+        x = round(place[0]) + max(-left, min(self._size[0] - right, 0))
+        y = round(place[1]) + max(-top, min(self._size[1] - bottom, 0))
+        self._taken.paste(1, self._room_of(np.array([x, y]), text))
         self._stamp(self._picture, (x, y), text, _BLACK, "mm", border=self.stroke)
         self._stamp(self._picture, (x, y), text, colour, "mm")
 

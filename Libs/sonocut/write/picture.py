@@ -61,6 +61,12 @@ def _draw_outlines(canvas: Canvas, findings: ViewFindings) -> None:
     canvas.trace(np.asarray(view.mask, bool), colours.OUTLINE)
 
 
+def _visible_diameters(findings: ViewFindings, section: Section) -> dict[str, np.ndarray]:
+    """The ends of each diameter, by its label. One that is seen end on would only put its label on the others."""
+    numbered = enumerate(findings.measurements.diameters, 1)
+    return {f"D{number}": ends for number, ends in numbered if not section.shows_end_on(ends)}
+
+
 def _draw_skin(canvas: Canvas, findings: ViewFindings) -> None:
     view, section = findings.view, canvas.section
     beam = Beam.required(view.image.beam(view.frame), view.mask.shape)
@@ -157,10 +163,13 @@ def draw_picture(findings: ViewFindings, side: int = SIDE, *, turn: int = 0) -> 
     if findings.hifu is not None:
         _draw_treatment(canvas, findings.hifu)
     _draw_outlines(canvas, findings)
-    for number, ends in enumerate(findings.measurements.diameters, 1):
-        canvas.caliper(ends, colours.DIAMETER, f"D{number}")
+    diameters = _visible_diameters(findings, canvas.section)
+    for ends in diameters.values():
+        canvas.caliper(ends, colours.DIAMETER)
     if findings.biopsy is not None:
         _draw_needles(canvas, findings.biopsy)
+    for label, ends in diameters.items():  # last, so that they keep off all the rest
+        canvas.label_line(ends, label, colours.DIAMETER)
     return canvas.finished(_footer(findings), _unit(findings))
 
 

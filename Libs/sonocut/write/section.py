@@ -9,6 +9,8 @@ from sonocut.crop.box import Box
 
 _MAX_SAMPLES = 500
 """Along each side of a cut through a volume."""
+_END_ON_COSINE = 0.95
+"""A line that is this near to the normal shows with less than a third of its length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,11 @@ class Section:
     def offsets(self, indices: np.ndarray) -> np.ndarray:
         """How far points of the image lie out of it."""
         return np.asarray((indices * self.steps - self.corner) @ self.normal)
+
+    def shows_end_on(self, ends: np.ndarray) -> bool:
+        """Whether a line between two points of the image runs nearly straight out of it."""
+        line = (ends[1] - ends[0]) * self.steps
+        return bool(abs(line @ self.normal) > _END_ON_COSINE * np.linalg.norm(line))
 
     def cut(self, array: np.ndarray) -> np.ndarray:
         """Its pixels from an image or a mask, with any axis of colour."""
