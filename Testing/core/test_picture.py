@@ -5,12 +5,14 @@ import pytest
 from PIL import Image, ImageDraw
 
 from sonocut import SonoCutError, colours, phantoms
+from sonocut.crop.box import Box
 from sonocut.kinds import Organ, Role
 from sonocut.model.image import Structure
 from sonocut.model.lesion import Lesion
 from sonocut.workflow.assessing import assess_lesion, measure_view
 from sonocut.write.canvas import Canvas
 from sonocut.write.picture import draw_layer, draw_picture, draw_to_scale
+from sonocut.write.section import Section
 from Testing import exams
 from Testing.samples import ellipsoid
 
@@ -123,3 +125,13 @@ def test_a_diameter_that_a_cut_shows_end_on_is_left_to_the_other_cut(monkeypatch
     for turn in (0, 1):
         draw_picture(findings, turn=turn)
     assert labels == ["D1", "D3", "D2", "D3"]
+
+
+@pytest.mark.parametrize("channels", [(), (1,), (3,), (4,)])
+def test_blacking_out_the_margin_leaves_the_image_itself_as_it_was(channels):
+    is_scanned = np.tri(120, dtype=bool)
+    pixels = np.full((120, 120, *channels), 200, np.uint8)
+    section = Section.of_frame(Box.whole(is_scanned.shape), np.ones(2))
+    picture = Canvas(section, pixels, is_scanned, 120).finished([], "px")
+    assert np.array_equal(where(picture, (200, 200, 200))[:120], is_scanned)
+    assert (pixels == 200).all()

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from sonocut.colours import Colour
+from sonocut.crop.box import Box
 from sonocut.crop.grey import to_grey, to_levels
 from sonocut.write.section import Section
 
@@ -24,6 +25,8 @@ _LEAST_WIDTH_SHARE = 0.75
 """Of the side. A narrower picture gets black margins, so that its footer has room."""
 _OUTLINE_BLUR = 0.6
 """Of the image's pixels: enough to round off the staircase of an enlarged mask."""
+_BLUR_REACH = 3
+"""Pixels past a mask that its blur and its resizing may reach."""
 _ELLIPSE_POINTS = 24
 _DASH_STROKES = 5
 _SCALE_BAR_SHARE = 0.25
@@ -50,15 +53,18 @@ def _lettering(text: str, size: int, anchor: str, border: int) -> tuple[Image.Im
     return mask, (left, top)
 
 
-def _shown_pixels(pixels: np.ndarray, is_scanned: np.ndarray) -> np.ndarray:
-    """Bytes to show, black outside the scan. An image of bytes keeps its own grey and colour."""
-    has_colour = pixels.ndim == 3 and pixels.shape[-1] >= 3
-    if pixels.dtype == np.uint8 and has_colour:
-        return np.asarray(pixels[..., :3] * is_scanned[..., None])
-    grey = to_grey(pixels)
-    shown = np.zeros(grey.shape, np.uint8)
-    if is_scanned.any():
-        shown[is_scanned] = grey[is_scanned] if pixels.dtype == np.uint8 else to_levels(grey[is_scanned])
+def _shown_scan(pixels: np.ndarray, is_scanned: np.ndarray) -> Image.Image:
+    """The pixels, black outside the scan. An image of bytes keeps its own grey and colour."""
+    if pixels.dtype != np.uint8:
+        levels = np.zeros(is_scanned.shape, np.uint8)
+        if is_scanned.any():
+            levels[is_scanned] = to_levels(to_grey(pixels)[is_scanned])
+        return Image.fromarray(levels)
+    channels = np.atleast_3d(pixels)
+    has_colour = channels.shape[-1] >= 3
+    shown = Image.fromarray(channels[..., :3] if has_colour else channels[..., 0])
+    if not is_scanned.all():
+        shown.paste(0, mask=Image.fromarray(~is_scanned))
     return shown
 
 
@@ -98,8 +104,8 @@ class Canvas:
         height, width = np.maximum(section.extent * self._zoom, 1).round().astype(int).tolist()
         self._size = (width, height)
         self._full_size = (side, side) if square else (max(width, round(_LEAST_WIDTH_SHARE * side)), height)
-        shown = _shown_pixels(section.cut(pixels), section.shares(scanned) > _WHOLLY)
-        self._picture = Image.fromarray(shown).resize(self._size, Image.Resampling.BILINEAR).convert("RGB")
+        shown = _shown_scan(section.cut(pixels), section.shares(scanned) > _WHOLLY)
+        self._picture = shown.resize(self._size, Image.Resampling.BILINEAR).convert("RGB")
         self._pen = ImageDraw.Draw(self._picture, "RGBA")
         # Where edges, lines and labels are, for a new label to keep off.
         self._taken = Image.new("1", self._size)
@@ -114,20 +120,32 @@ class Canvas:
         part = self.section.cut(mask)
         if not part.any():
             return
-        small = Image.fromarray(part.astype(np.uint8) * _FULL).filter(ImageFilter.GaussianBlur(_OUTLINE_BLUR))
-        region = np.asarray(small.resize(self._size, Image.Resampling.BILINEAR)) > _FULL // 2
-        self._paint(region, colour, fill)
+        # Only the mask's surroundings are resized: `target` on the picture, which is `source` on the section.
+        picture_shape = self._size[::-1]
+        zoom = np.divide(picture_shape, part.shape)
+        near = Box.around(part).widened(_BLUR_REACH)
+        target = Box.from_corners(near.low * zoom, near.high * zoom).widened(self.stroke + 1).clipped(picture_shape)
+        (top, left), (bottom, right) = target.low / zoom, np.minimum(target.high / zoom, part.shape)
+        source = (left, top, right, bottom)
 
-    def _paint(self, region: np.ndarray, colour: Colour, fill: float) -> None:
+        shades = Image.fromarray(part.astype(np.uint8) * _FULL)
+        if zoom.max() > 1:
+            shades = shades.filter(ImageFilter.GaussianBlur(_OUTLINE_BLUR))
+        height, width = target.size.tolist()
+        resized = shades.resize((width, height), Image.Resampling.BILINEAR, source)
+        self._paint(np.asarray(resized) > _FULL // 2, colour, fill, (target[1], target[0]))
+
+    def _paint(self, region: np.ndarray, colour: Colour, fill: float, corner: tuple[int, int] = (0, 0)) -> None:
+        """Draw the edge of a region whose first pixel is at the picture's (x, y) `corner`, and tint it."""
         width = self.stroke
         padded = np.pad(region, width, "edge")
         inner = padded[2 * width :, width:-width] & padded[: -2 * width, width:-width]
         inner &= padded[width:-width, 2 * width :] & padded[width:-width, : -2 * width]
         if fill:
-            self._picture.paste(colour, mask=Image.fromarray(region * np.uint8(fill * _FULL)))
+            self._picture.paste(colour, corner, Image.fromarray(region * np.uint8(fill * _FULL)))
         edge = Image.fromarray(region & ~inner)
-        self._picture.paste(colour, mask=edge)
-        self._taken.paste(1, mask=edge)
+        self._picture.paste(colour, corner, edge)
+        self._taken.paste(1, corner, edge)
 
     def line(self, ends: np.ndarray, colour: Colour, weight: int = 1, is_dashed: bool = False) -> None:
         """Draw a straight line, `weight` strokes wide."""
