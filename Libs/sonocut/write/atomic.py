@@ -3,17 +3,18 @@
 import contextlib
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sonocut.errors import SonoCutError
 
 SCRATCH_PREFIX = ".sonocut-partial-"
+_RANDOM_DIGITS = 12
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse outputs that are an input, a folder, or each other."""
+    """Refuse outputs that are an input, a folder, a device, or each other."""
     sources = [path for path in inputs if path and path.exists()]
     seen = set()
     for path in filter(None, outputs):
@@ -21,16 +22,28 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
             raise SonoCutError(f"The output {path} would overwrite the input. Choose another name.")
         if path.is_dir():
             raise SonoCutError(f"The output {path} is a folder. Name a file.")
+        if path.exists() and not path.is_file():  # it would be replaced, and not written to
+            raise SonoCutError(f"The output {path} is a device or a pipe. Name a file.")
         if path.resolve() in seen:
             raise SonoCutError(f"Two outputs are both named {path}.")
         seen.add(path.resolve())
 
 
+def _scratch_beside(path: Path) -> Path:
+    return path.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:_RANDOM_DIGITS]}{path.suffix}")
+
+
 class _Outputs:
-    """The scratch file of each output, in a folder beside it."""
+    """The scratch file of each output.
+
+    It lies beside the output, and so gets that folder's permissions. On Windows, a file from a temporary folder stays
+    private to its maker.
+    """
 
     def __init__(self) -> None:
         self.scratch_files: dict[Path, Path] = {}
+        self.earlier_files: dict[Path, Path] = {}
+        """Where each file that an output replaces is kept, until all outputs are in place."""
         self.current = Path()
         """The output that is being worked on, to name in an error."""
 
@@ -38,8 +51,7 @@ class _Outputs:
         self.current = path
         if path not in self.scratch_files:
             path.parent.mkdir(parents=True, exist_ok=True)
-            folder = tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=path.parent)
-            self.scratch_files[path] = Path(folder, path.name)
+            self.scratch_files[path] = _scratch_beside(path)
         return self.scratch_files[path]
 
     def flush(self) -> None:
@@ -61,30 +73,27 @@ class _Outputs:
             self._put_back(moved)
             raise
 
-    def _earlier(self, path: Path) -> Path:
-        """Where the file that an output replaces is kept until all outputs are in place."""
-        written = self.scratch_files[path]
-        return written.with_name("earlier" if written.name != "earlier" else "earlier-1")
-
     def _keep_earlier(self, path: Path) -> None:
         if len(self.scratch_files) == 1 or not path.is_file():
             return
+        earlier = self.earlier_files[path] = _scratch_beside(path)
         try:
-            os.link(path, self._earlier(path))
+            os.link(path, earlier)
         except OSError:  # a memory stick has no links
-            shutil.copy2(path, self._earlier(path))
+            shutil.copy2(path, earlier)
 
     def _put_back(self, moved: list[Path]) -> None:
         for path in moved:
             with contextlib.suppress(OSError):
-                if self._earlier(path).exists():
-                    os.replace(self._earlier(path), path)
+                if path in self.earlier_files:
+                    os.replace(self.earlier_files[path], path)
                 else:
                     path.unlink()
 
     def clean_up(self) -> None:
-        for written in self.scratch_files.values():
-            shutil.rmtree(written.parent, ignore_errors=True)
+        for leftover in (*self.scratch_files.values(), *self.earlier_files.values()):
+            with contextlib.suppress(OSError):
+                leftover.unlink()
 
 
 @contextlib.contextmanager

@@ -1,5 +1,7 @@
 """Outputs appear together or not at all."""
 
+import os
+
 import pytest
 
 from sonocut import SonoCutError
@@ -26,3 +28,18 @@ def test_an_output_is_never_an_input_a_folder_or_another_output(tmp_path):
     for names, cause in ((["link"], "overwrite the input"), ([""], "is a folder"), (["a", "b/../a"], "both named")):
         with pytest.raises(SonoCutError, match=cause):
             check_outputs([tmp_path / name for name in names], [tmp_path / "scan", None])
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(SonoCutError, match="device or a pipe"):
+        check_outputs([tmp_path / "pipe"], [])
+
+
+def test_outputs_that_replace_files_leave_nothing_else_behind(tmp_path):
+    for text in ("before", "now"):
+        with together() as scratch:
+            for name in ("a.csv", "b" * 250 + ".csv"):
+                scratch(tmp_path / name).write_text(text)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["now", "now"]
