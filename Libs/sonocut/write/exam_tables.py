@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sonocut.calibration import spacing_of
+from sonocut.read.placing import LPS_TO_RAS
 from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
 from sonocut.write.facts import Facts, frame_facts, outline_facts
 from sonocut.write.table import write_facts, write_table
@@ -24,7 +26,7 @@ class World(StrEnum):
     """To the right, the front and the head, as in Slicer."""
 
 
-_SIGNS = {World.LPS: (1, 1, 1), World.RAS: (-1, -1, 1)}
+_FROM_LPS = {World.LPS: np.eye(4), World.RAS: LPS_TO_RAS}
 
 
 def write_measurements(path: Path, findings: ExamFindings) -> None:
@@ -70,15 +72,17 @@ def write_spots(path: Path, findings: ExamFindings, system: World = World.LPS) -
 
 
 def _in_millimetres(spots: np.ndarray, findings: ViewFindings, system: World) -> tuple[np.ndarray, str]:
-    """X, Y and Z of each spot, and their coordinate system: the patient's if the file's own spacing is true."""
-    view = findings.view
-    indices = spots if view.frame is None else np.insert(spots, 0, view.frame, axis=1)
+    """X, Y and Z of each spot, and their coordinate system: where Slicer puts the image, if its spacing is true."""
+    frame, scan = findings.view.frame, findings.view.image.scan
+    indices = spots
+    if frame is not None:
+        shown_as_slice = 0 if scan.is_sequence else frame
+        indices = np.insert(spots, 0, shown_as_slice, axis=1)
     columns_first = indices[:, ::-1]
 
-    axes, origin = view.image.scan.to_lps[:3, :3], view.image.scan.to_lps[:3, 3]
-    grid_spacing = np.linalg.norm(axes, axis=0)[::-1]
-    if findings.calibration.agrees(grid_spacing.tolist()):
-        return (columns_first @ axes.T + origin) * _SIGNS[system], system
+    if findings.calibration.agrees(spacing_of(scan.to_lps).tolist()):
+        to_world = _FROM_LPS[system] @ scan.to_lps
+        return columns_first @ to_world[:3, :3].T + to_world[:3, 3], system
 
     # A frame has no known distance from its neighbours, so its Z is 0.
     steps = np.zeros(3)
