@@ -24,10 +24,12 @@ from sonocut.workflow import exporting
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.exporting import export_exam
 from sonocut.workflow.pairing import pair_exams
+from sonocut.workflow.surroundings import scanned_area
 from sonocut.write.exam_tables import World, write_spots
 from sonocut.write.facts import exam_facts
 from Testing.command_files import edit_mask, growing_cine, rows_of, trimmed
-from Testing.samples import write_dicom
+from Testing.exams import speckled
+from Testing.samples import ellipsoid, write_dicom
 
 NECK = phantoms.neck()
 NOT_PLACED = "it could not be placed on the image"
@@ -213,3 +215,24 @@ def test_a_folder_that_cannot_be_opened_says_why(tmp_path, nodule, cause, change
     file.write_text(json.dumps(saved))
     with pytest.raises(SonoCutError, match=cause):
         read_exam(tmp_path)
+
+
+def test_spots_on_a_sequence_lie_where_slicer_shows_its_frames(tmp_path):
+    mask = ellipsoid((60, 70), (30, 35), (20, 25))
+    cine = write_dicom(tmp_path / "cine", np.array([speckled(mask)] * 5), PixelSpacing=[0.3, 0.3], FrameTime=40)
+    view = View.of(Image("", read_scan(cine)), 3, Outline(mask))
+    write_spots(tmp_path / "spots.csv", assess_exam(Exam((Lesion("A", Organ.FIBROID, (view,), protocol=PROTOCOL),))))
+    assert {(row["coordinate_system"], float(row["z_mm"])) for row in rows_of(tmp_path / "spots.csv")} == {("LPS", 0)}
+
+
+def test_a_stray_pixel_brings_no_text_from_the_margin_into_the_folder(tmp_path):
+    mask = ellipsoid((500, 400), (60, 200), (30, 40))
+    pixels = speckled(mask)
+    pixels[200:] = 0
+    pixels[300:308, 150:250:4] = 251  # a name
+    mask[490, 200] = True
+    view = View.of(Image("", Scan.from_array(pixels, 0.1)), 0, Outline(mask))
+    export(tmp_path, Lesion("A", Organ.NODULE, (view,)))
+    opened = read_exam(tmp_path).lesions[0].views[0]
+    assert not opened.pixels[200:].any()
+    assert np.array_equal(scanned_area(opened), scanned_area(view))

@@ -121,6 +121,10 @@ def _record_lesion(
 
 
 def _record_view(view: View, segmentation: str | None, archive: Archive) -> ViewRecord:
+    for frame, outline in view.outlines.items():
+        # A stray pixel must not widen the scanned area, or the text in the margin would be saved with it.
+        on_frame = view if frame == view.frame else View.of(view.image, frame, outline)
+        archive.boxes.setdefault(frame, []).append(on_frame.extent)
     return ViewRecord(
         image=archive.number,
         frame=view.frame,
@@ -133,7 +137,6 @@ def _record_view(view: View, segmentation: str | None, archive: Archive) -> View
 
 
 def _record_outline(frame: Frame, outline: Outline, archive: Archive) -> OutlineRecord:
-    archive.boxes.setdefault(frame, []).append(Box.around(outline.mask))
     return OutlineRecord(
         frame=frame,
         mask=archive.add("outline", outline.mask),
