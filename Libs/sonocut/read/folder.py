@@ -21,6 +21,7 @@ from sonocut.read.scan import Scan
 
 MAX_FILES = 20_000
 _LISTED = 100
+_RGB = 3
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 _VOLUME_SUFFIXES = (".nrrd", ".nhdr", ".nii", ".nii.gz", ".hdr", ".mha", ".mhd")
 _OUR_OUTPUTS = (".seg.nrrd", ".overlay.png")
@@ -63,12 +64,13 @@ def _stacked(folder: Path, files: Sequence[Path]) -> Raster:
     size = pages[0].axes[:4]
     if size[:2] != (1, 1) or any(page.axes[:4] != size for page in pages):
         raise SonoCutError(f"The numbered pictures in {folder} differ in size, so they are no cine. Name one of them.")
-    channels = 3 if any(page.axes.channels >= 3 for page in pages) else 1
+    channel_counts = {page.axes.channels for page in pages}
+    channels = channel_counts.pop() if len(channel_counts) == 1 else _RGB
     axes = pages[0].axes._replace(slices=len(pages), channels=channels)
     check_size(axes[1:4])
 
     def decode() -> np.ndarray:
-        frames = [page.decode()[0, 0, :, :, : 3 if page.axes.channels >= 3 else 1] for page in pages]
+        frames = [page.decode()[0, 0, :, :, :channels] for page in pages]
         return np.array([np.broadcast_to(frame, axes[2:]) for frame in frames])[None]
 
     return dataclasses.replace(pages[0], path=folder, axes=axes, decode=decode, parts=tuple(files))

@@ -42,8 +42,7 @@ _DECODERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
     "WEBP": WebPImagePlugin.WebPImageFile,
 }
 """Not `Image.open`, whose own limit on size is lower than ours. Given a path, they garble a turned TIFF."""
-_GREY_WITH_ALPHA = ("LA", "La")
-_GREY_MODES = ("1", "L", *_GREY_WITH_ALPHA)
+_GREY_MODES = ("1", "L")
 _DEEP_MODES = ("I", "F")
 _UPRIGHT = 1
 _BOTTOM_UP = 4
@@ -109,9 +108,11 @@ def _slicers_placement(path: Path, name: str, orientation: int, stored_size: tup
 
 
 def _wanted_mode(picture: Image.Image) -> str:
-    """Grey of any depth, or RGB. Alpha is kept with colour, since a mask may be drawn in it."""
-    if picture.mode.startswith(_DEEP_MODES) or picture.mode == "RGBA":
+    """Grey of any depth, or RGB. Transparency is kept as alpha, since a mask may be drawn in it."""
+    if picture.mode.startswith(_DEEP_MODES):
         return picture.mode
+    if picture.has_transparency_data:
+        return "RGBA"
     return "L" if picture.mode in _GREY_MODES else "RGB"
 
 

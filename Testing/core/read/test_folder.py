@@ -74,6 +74,12 @@ def test_numbered_pictures_are_frames_in_counting_order(tmp_path):
         read_scan(tmp_path, series=1)
 
 
+def test_numbered_pictures_may_mix_grey_colour_and_alpha(tmp_path):
+    for index, mode in enumerate(("L", "RGB", "RGBA", "LA")):
+        Image.fromarray(FRAMES[index]).convert(mode).save(tmp_path / f"{index}.png")
+    assert np.array_equal(read_scan(tmp_path).pixels, np.stack([FRAMES[:4]] * 3, -1))
+
+
 def test_an_empty_folder_says_so(tmp_path):
     with pytest.raises(SonoCutError, match="no image in the folder"):
         read_scan(tmp_path)
