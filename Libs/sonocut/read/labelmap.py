@@ -8,13 +8,10 @@ import numpy as np
 from sonocut.errors import SonoCutError
 from sonocut.read.common_space import common_space
 from sonocut.read.labels import Label, Layer, has_named_segments, layers_of
-from sonocut.read.placing import index_map, place_labels
-from sonocut.read.problems import does_not_lie_on_the_image
+from sonocut.read.placing import index_map, place_labels, share_outside
 from sonocut.read.raster import Raster
 from sonocut.read.scan import Kind, Scan
 from sonocut.read.segments import Piece, Segment
-
-_SAMPLED_VOXELS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +23,8 @@ class _Placer:
     frame: int | None
     placements: tuple[np.ndarray, np.ndarray] | None
     """The mask's and the scan's. None if the mask goes by its shape."""
+    items_are_frames: bool
+    """The file is a sequence: a layer's slices all lie in one place, and each belongs to its own frame."""
 
     def pieces(self, layer: Layer) -> Iterator[Piece]:
         """Each segment of a layer that is not empty in the file."""
@@ -40,10 +39,13 @@ class _Placer:
 
     def _placed(self, values: np.ndarray, is_on_one_frame: bool) -> np.ndarray:
         shape = self.scan.shape
+        one_frame = (1, *shape[1:])
+        if self.placements is not None and self.items_are_frames:
+            return np.concatenate([place_labels(item[None], *self.placements, one_frame) for item in values])
         if self.placements is not None:
             is_flat = is_on_one_frame or self.raster.is_flat
-            return place_labels(values, *self.placements, (1, *shape[1:]) if is_flat else shape)
-        if values.shape not in (shape, (1, *shape[1:])):
+            return place_labels(values, *self.placements, one_frame if is_flat else shape)
+        if values.shape not in (shape, one_frame):
             skipped = 1 if len(values) == 1 else 0
             raise SonoCutError(
                 f"The mask {self.raster.path} has shape {values.shape[skipped:]}, but the image has "
@@ -68,31 +70,17 @@ class _Placer:
         """How much of a mask passes the edges of the frame or, in a volume, of the slices too."""
         if self.placements is None:
             return 0.0
-        flat_indices = np.flatnonzero(stored)
-        sampled = flat_indices[:: len(flat_indices) // _SAMPLED_VOXELS + 1]
-        mapping = index_map(*self.placements)
-        points = np.transpose(np.unravel_index(sampled, stored.shape)) @ mapping[:3, :3].T + mapping[:3, 3]
-        is_outside = (points < -1) | (points > self.scan.shape)
-        first_axis = 0 if self.scan.kind is Kind.VOLUME and self.frame is None else 1
-        return float(is_outside[:, first_axis:].any(axis=1).mean())
+        in_space = stored.any(axis=0, keepdims=True) if self.items_are_frames else stored
+        counts_slices = self.scan.kind is Kind.VOLUME and self.frame is None
+        return share_outside(in_space, index_map(*self.placements), self.scan.shape, counts_slices)
 
 
 def labelmap_pieces(raster: Raster, scan: Scan, frame: int | None) -> list[Piece]:
     """Every segment of every layer, placed."""
     axes = raster.axes
-    has_an_item_a_frame = axes.slices == 1 and axes.items == scan.shape[0] > 1 and not has_named_segments(raster)
-    layers = layers_of(raster, has_an_item_a_frame)
-    if not has_an_item_a_frame:
-        placer = _Placer(raster, scan, frame, common_space(raster, layers[0].values.shape, scan, frame))
-        return [piece for layer in layers for piece in placer.pieces(layer)]
-
-    # The items lie in one place, so each is placed alone and then given its frame.
-    (layer,) = layers
-    placements = common_space(raster, (1, axes.rows, axes.cols), scan, None)
-    if placements is not None:
-        one_frame = (1, *scan.shape[1:])
-        frames = [place_labels(item[None], *placements, one_frame)[0] for item in layer.values]
-        if layer.values.any() and not np.any(frames):
-            raise does_not_lie_on_the_image(raster.path)
-        layer = Layer(np.array(frames), layer.labels)
-    return list(_Placer(raster, scan, frame, None).pieces(layer))
+    items_are_frames = axes.slices == 1 and axes.items == scan.shape[0] > 1 and not has_named_segments(raster)
+    layers = layers_of(raster, items_are_frames)
+    grid_shape = (axes.slices, axes.rows, axes.cols)
+    placements = common_space(raster, grid_shape, scan, None if items_are_frames else frame)
+    placer = _Placer(raster, scan, frame, placements, items_are_frames)
+    return [piece for layer in layers for piece in placer.pieces(layer)]

@@ -37,7 +37,7 @@ def _dicom_pieces(path: Path, scan: Scan, frame: int | None) -> list[Piece]:
 
     header = read_header(path)
     if is_segmentation(header):
-        return segmentation_pieces(path, header, scan)
+        return segmentation_pieces(path, header, scan, frame)
     return labelmap_pieces(_as_raster(path), scan, frame)
 
 
@@ -116,20 +116,49 @@ def _fit(segment: Segment, box: Box) -> float:
     return float(overlap / (own.size[axes].prod() + box.size[axes].prod() - overlap))
 
 
-def _chosen(path: Path, segments: list[Segment], box: Sequence[int] | None, name: str) -> Segment:
-    named = [segment for segment in segments if name and segment.name.casefold() == name.casefold()]
-    candidates = named or [segment for segment in segments if segment.role is None] or segments
+def _listed(segments: list[Segment]) -> str:
+    return ", ".join(f'"{segment.name}"' for segment in segments)
+
+
+def _on_frame(scan: Scan, frame: int | None) -> str:
+    """The end of a sentence that says where a mask was looked for."""
+    return "" if frame is None or scan.shape[0] == 1 else f" on frame {frame}"
+
+
+def _chosen(path: Path, segments: list[Segment], box: Sequence[int] | None) -> Segment:
+    candidates = [segment for segment in segments if segment.role is None] or segments
     if len(candidates) == 1:
         return candidates[0]
     if box is not None:
         best, second = sorted(candidates, key=lambda segment: _fit(segment, Box(box)), reverse=True)[:2]
         if _fit(best, Box(box)) > _CLEAR_LEAD * _fit(second, Box(box)):
             return best
-    names = ", ".join(f'"{segment.name}"' for segment in candidates)
     raise SonoCutError(
-        f"The mask {path} holds {len(candidates)} segments ({names}), and they are not merged into one lesion. "
-        "Name one, give a box round one, or save each in a file of its own."
+        f"The mask {path} holds {len(candidates)} segments ({_listed(candidates)}), and they are not merged into one "
+        "lesion. Name one, give a box round one, or save each in a file of its own."
     )
+
+
+def _filled_segments(path: Path, scan: Scan, frame: int | None) -> dict[Segment, float]:
+    segments = _segments(path, scan, frame)
+    if not segments:
+        raise SonoCutError(f"The mask {path} is empty{_on_frame(scan, frame)}.")
+    return segments
+
+
+def _check_is_whole(path: Path, share_outside: float) -> None:
+    if share_outside > _MAX_SHARE_OUTSIDE:
+        raise SonoCutError(f"The mask {path} does not lie on the image: {share_outside:.0%} of it is outside.")
+
+
+def read_outlines(path: str | os.PathLike, scan: Scan, frame: int | None = None) -> list[Segment]:
+    """Like `read_segments`, for lesions: there is at least one, and none is cut off by the image's edge."""
+    file = Path(path)
+    shares_outside = _filled_segments(file, scan, frame)
+    for segment, share in shares_outside.items():
+        if segment.role is None:
+            _check_is_whole(file, share)
+    return list(shares_outside)
 
 
 def read_outline(
@@ -139,13 +168,18 @@ def read_outline(
     box: Sequence[int] | None = None,
     name: str = "",
 ) -> Segment:
-    """One lesion of a file. Of several, it is the one with this name or else the one in the box."""
+    """One lesion of a file: the one with this name, or of several the one in the box.
+
+    A file's only segment may have no name, and then answers to any.
+    """
     file = Path(path)
-    segments = _segments(file, scan, frame)
-    if not segments:
-        where = "" if frame is None or scan.shape[0] == 1 else f" on frame {frame}"
-        raise SonoCutError(f"The mask {file} is empty{where}.")
-    segment = _chosen(file, list(segments), box, name)
-    if segments[segment] > _MAX_SHARE_OUTSIDE:
-        raise SonoCutError(f"The mask {file} does not lie on the image: {segments[segment]:.0%} of it is outside.")
+    shares_outside = _filled_segments(file, scan, frame)
+    segments = list(shares_outside)
+    named = [segment for segment in segments if not name or segment.name.casefold() in (name.casefold(), "")]
+    if not named:
+        raise SonoCutError(
+            f'The mask {file} has no segment "{name}"{_on_frame(scan, frame)}. It holds {_listed(segments)}.'
+        )
+    segment = _chosen(file, named, box)
+    _check_is_whole(file, shares_outside[segment])
     return segment

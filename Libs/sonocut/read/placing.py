@@ -18,6 +18,9 @@ _ON_GRID = 0.01
 """Two grids coincide if no voxel of one is further than this share of a voxel from its twin."""
 _TIE_BREAK = 1e-4
 """Voxels. A centre that falls exactly between two labels takes the same one whatever the rounding."""
+_PAST_THE_END = 0.9
+"""Voxels from the image's first or last. A finer grid of the same field reaches nearly to the next one."""
+_SAMPLED_VOXELS = 2000
 
 
 def index_map(from_world: np.ndarray, to_world: np.ndarray) -> np.ndarray:
@@ -32,6 +35,17 @@ def corners_on(mapping: np.ndarray, box: Box) -> np.ndarray:
     """The eight outer corners of a box of voxels, as indices of the grid that `mapping` leads to."""
     corners = np.array(list(itertools.product(*zip(box.low - 0.5, box.high - 0.5, strict=True))))
     return np.asarray(corners @ mapping[:3, :3].T + mapping[:3, 3])
+
+
+def share_outside(mask: np.ndarray, to_image: np.ndarray, shape: Sequence[int], counts_slices: bool) -> float:
+    """How much of a mask, which is not empty, passes an image's rows and columns, and perhaps its slices."""
+    flat_indices = np.flatnonzero(mask)
+    sampled = flat_indices[:: len(flat_indices) // _SAMPLED_VOXELS + 1]
+    points = np.transpose(np.unravel_index(sampled, mask.shape)) @ to_image[:3, :3].T + to_image[:3, 3]
+    last = np.subtract(shape, 1)
+    is_outside = (points < -_PAST_THE_END) | (points > last + _PAST_THE_END)
+    first_axis = 0 if counts_slices else 1
+    return float(is_outside[:, first_axis:].any(axis=1).mean())
 
 
 def _whole_steps(to_image: np.ndarray, shape: Sequence[int]) -> np.ndarray | None:

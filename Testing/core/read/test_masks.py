@@ -11,9 +11,12 @@ from scipy.spatial.transform import Rotation
 
 from sonocut import SonoCutError, compare, read_scan
 from sonocut.kinds import Role
-from sonocut.read.masks import read_mask, read_outline, read_segments
+from sonocut.read.masks import read_mask, read_outline, read_outlines, read_segments
 from sonocut.read.placing import place_labels
+from sonocut.read.scan import Scan
+from sonocut.read.segments import Segment
 from sonocut.terms import TERMS
+from sonocut.write.seg_nrrd import write_seg_nrrd
 from Testing.dicom_samples import VOXEL, noise, write_enhanced
 from Testing.rasters import placed_image, placement, write_nrrd, write_placed
 from Testing.samples import ellipsoid, write_dicom
@@ -76,6 +79,16 @@ def test_a_mask_that_lies_elsewhere_is_refused_and_a_cut_one_is_no_lesion(tmp_pa
     assert np.array_equal(read_mask(shifted(16), volume)[..., 16:], BALL[..., :-16])
     with pytest.raises(SonoCutError, match="% of it is outside"):
         read_outline(shifted(16), volume)
+    with pytest.raises(SonoCutError, match="% of it is outside"):
+        read_outlines(shifted(16), volume)
+    assert np.array_equal([segment.mask for segment in read_outlines(shifted(0), volume)], [BALL])
+
+
+def test_one_thick_slice_past_the_volumes_end_counts_as_outside(tmp_path, volume):
+    flat = np.array([DISC] * 3)
+    path = write_placed(tmp_path / "a.nrrd", flat, TO_LPS @ placement(np.ones(3), (0, 0, SHAPE[0] - 2)))
+    with pytest.raises(SonoCutError, match="33% of it is outside"):
+        read_outline(path, volume)
 
 
 def test_a_mask_without_geometry_goes_by_its_shape(tmp_path, volume):
@@ -99,6 +112,8 @@ PICTURES = {
     "ones.png": DISC.astype(np.uint8),
     "blue.png": DISC[..., None] * np.uint8([0, 0, 255]),
     "on glass.png": DISC[..., None] * np.uint8([0, 0, 0, 255]),
+    "grey on glass.png": np.dstack([np.full(DISC.shape, 255), DISC * 255]).astype(np.uint8),
+    "black on glass.png": DISC[..., None] * np.uint8([0, 255]),
     "soft.png": (255 * SOFT).astype(np.uint8),
     "lossy.jpg": DISC * np.uint8(255),
     "probability.tif": SOFT.astype(np.float32),
@@ -111,6 +126,38 @@ def test_a_mask_as_users_save_it_is_one_segment_without_a_name(tmp_path, picture
     (segment,) = read_segments(tmp_path / name, picture)
     assert compare(segment.mask, DISC).iou > 0.97
     assert segment.name == ""
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.gif"])
+def test_the_transparent_colour_of_a_palette_is_no_segment(tmp_path, picture, name):
+    indexed = Image.fromarray(DISC.astype(np.uint8)).convert("P")
+    indexed.putpalette([255, 255, 255, 200, 0, 0])
+    indexed.save(tmp_path / name, transparency=0)
+    assert np.array_equal(read_mask(tmp_path / name, picture), DISC)
+
+
+def test_numbered_masks_may_be_drawn_on_glass_too(tmp_path, volume):
+    (folder := tmp_path / "masks").mkdir()
+    for index, mask in enumerate(BALL):
+        Image.fromarray(mask[..., None] * np.uint8([0, 0, 0, 255])).save(folder / f"{index}.png")
+    assert np.array_equal(read_mask(folder, volume), BALL)
+
+
+def test_a_named_lesion_is_never_swapped_for_another(tmp_path):
+    cine = Scan.from_array(list(noise(*SHAPE)))
+    write_seg_nrrd(path := tmp_path / "a.seg.nrrd", cine, [Segment("Right", {3: DISC}), Segment("Left", {7: OTHER})])
+    assert np.array_equal(read_outline(path, cine, 7, name="left").mask, OTHER)
+    for name in ("Right", "Isthmus"):
+        with pytest.raises(SonoCutError, match=f'no segment "{name}" on frame 7. It holds "Left"'):
+            read_outline(path, cine, 7, box=(20, 0, 40, 22), name=name)
+
+
+def test_a_sequence_of_masks_that_is_cut_by_the_frames_edge_is_no_lesion(tmp_path):
+    cine = read_scan(write_dicom(tmp_path / "a", noise(*SHAPE), PixelSpacing=[0.3, 0.2], FrameTime=40))
+    lines = ("kinds: domain domain domain list", "space: LPS", "space directions: (0.2,0,0) (0,0.3,0) (0,0,1) none")
+    path = write_nrrd(tmp_path / "labels.seq.nrrd", BALL[:, None, :30, :46], *lines, "space origin: (3.2,0,0)")
+    with pytest.raises(SonoCutError, match="% of it is outside"):
+        read_outline(path, cine)
 
 
 @pytest.mark.parametrize("values", [(1, 2), (128, 255)])

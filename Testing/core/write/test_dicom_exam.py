@@ -20,7 +20,7 @@ from sonocut.model.image import Image
 from sonocut.model.lesion import Lesion
 from sonocut.model.view import Outline, View
 from sonocut.read.dicom.header import patient_of
-from sonocut.read.masks import read_segments
+from sonocut.read.masks import read_outline, read_segments
 from sonocut.workflow.assessing import assess_exam
 from sonocut.write.atomic import together
 from sonocut.write.dicom_exam import write_dicom_exam
@@ -178,6 +178,18 @@ def test_another_programs_seg_is_placed_by_its_geometry(tmp_path):
     (read,) = read_segments(tmp_path / "seg.dcm", scan)
     assert (read.name, read.role) == ("Airway", Role.TRACHEA)
     assert np.array_equal(read.mask, BALL)
+
+
+@pytest.mark.parametrize("shift_mm", [(-6, 0, 0), (0, 0, -2.8)])
+def test_a_seg_that_is_cut_by_the_images_edge_is_no_lesion(tmp_path, shift_mm):
+    image = Image("", read_scan(series(tmp_path / "whole")))
+    write_dicom_seg(path := tmp_path / "seg.dcm", image, [lesion_on(image, BALL)])
+    assert np.array_equal(read_outline(path, image.scan).mask, BALL)
+    write_series(tmp_path / "shifted", PIXELS, [np.add((10, 20, 30 + 0.7 * index), shift_mm) for index in range(7)])
+    scan = read_scan(tmp_path / "shifted")
+    assert 0 < read_segments(path, scan)[0].mask.sum() < 0.7 * BALL.sum()
+    with pytest.raises(SonoCutError, match="% of it is outside"):
+        read_outline(path, scan)
 
 
 @pytest.fixture

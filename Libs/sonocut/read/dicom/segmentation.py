@@ -1,6 +1,7 @@
 """The segments of a DICOM SEG, on a scan's grid."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,9 @@ from sonocut.errors import SonoCutError
 from sonocut.read.dicom.header import functional_group, number_in, patient_in, read_header, reading
 from sonocut.read.dicom.pixels import decode_frames
 from sonocut.read.dicom.planes import Instance, Plane, planes_of, stated_step
-from sonocut.read.placing import place_labels
+from sonocut.read.placing import index_map, place_labels, share_outside
 from sonocut.read.problems import does_not_lie_on_the_image
-from sonocut.read.scan import Scan
+from sonocut.read.scan import Kind, Scan
 from sonocut.read.segments import Piece, Segment, term_of
 
 _FULL_FRACTION = 255
@@ -86,36 +87,57 @@ def _masks_in(header: Dataset, frame: int, values: np.ndarray) -> dict[int, np.n
     return {int(number): values > threshold}
 
 
-def _stacks(path: Path, header: Dataset, scan: Scan) -> dict[int, np.ndarray]:
-    """Each segment on the scan's whole grid. A frame goes where its source is, or else by its geometry."""
+@dataclass(eq=False)
+class _Gathered:
+    """One segment on the scan's whole grid, while its frames are being placed."""
+
+    stack: np.ndarray
+    pixels: int = 0
+    """In the file."""
+    pixels_outside: float = 0.0
+
+
+def _gathered(path: Path, header: Dataset, scan: Scan, counts_slices: bool) -> dict[int, _Gathered]:
+    """Each segment by its number. A frame goes where its source is, or else by its geometry."""
     slices_of = _slices_by_reference(scan)
     own_files = {identifier for identifier, _ in slices_of}
-    stacks: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(scan.shape, bool))
+    scan_to_lps = scan.to_lps if scan.to_patient is None else scan.to_patient
+    segments: dict[int, _Gathered] = defaultdict(lambda: _Gathered(np.zeros(scan.shape, bool)))
     for plane, values in zip(planes_of([Instance(path, header)]), decode_frames(path), strict=False):
         if not values.any():
             continue
         source = _source_of(plane)
         slices = slices_of.get(source, []) if source else []
+        is_of_own_file = source is not None and source[0] in own_files
+        is_of_another_time = is_of_own_file and not slices
         is_by_reference = len(slices) == 1 and _keeps_pixels(plane, scan)
-        has_common_space = scan.to_patient is not None or scan.is_placed or bool(source and source[0] in own_files)
+        has_common_space = scan.to_patient is not None or scan.is_placed or is_of_own_file
         if not is_by_reference and (plane.position is None or not plane.pixel_spacing or not has_common_space):
             raise does_not_lie_on_the_image(path)
         for number, mask in _masks_in(header, plane.frame, values).items():
-            stack = stacks[number]
+            segment, pixels = segments[number], int(np.count_nonzero(mask))
+            if is_of_another_time or not pixels:
+                continue
+            segment.pixels += pixels
             if is_by_reference:
-                stack[slices[0]] |= mask
-            elif slices or not source or source[0] not in own_files:  # not another time point of the same file
-                to_lps = scan.to_lps if scan.to_patient is None else scan.to_patient
-                stack |= place_labels(mask[None], _placement(plane, _thickness(header)), to_lps, scan.shape)
-    return stacks
+                segment.stack[slices[0]] |= mask
+                continue
+            to_lps = _placement(plane, _thickness(header))
+            segment.stack |= place_labels(mask[None], to_lps, scan_to_lps, scan.shape)
+            to_scan = index_map(to_lps, scan_to_lps)
+            segment.pixels_outside += pixels * share_outside(mask[None], to_scan, scan.shape, counts_slices)
+    return segments
 
 
-def segmentation_pieces(path: Path, header: Dataset, scan: Scan) -> list[Piece]:
+def segmentation_pieces(path: Path, header: Dataset, scan: Scan, frame: int | None) -> list[Piece]:
     """Every segment that is not empty in the file, placed."""
     with reading(path):
         patient = patient_in(header)
         if patient and scan.patient and patient != scan.patient:
             raise SonoCutError(f"The segmentation {path} is of another patient than the image.")
         described = {int(item.SegmentNumber): _described(item) for item in header.SegmentSequence}
-        stacks = _stacks(path, header, scan)
-    return [Piece(described.get(number, Segment("", {})), stack, 0) for number, stack in sorted(stacks.items())]
+        segments = _gathered(path, header, scan, counts_slices=scan.kind is Kind.VOLUME and frame is None)
+    return [
+        Piece(described.get(number, Segment("", {})), segment.stack, 0, segment.pixels_outside / max(segment.pixels, 1))
+        for number, segment in sorted(segments.items())
+    ]
