@@ -76,9 +76,9 @@ class Piece:
 
 def term_of(type_code: str, region_code: str) -> Term | None:
     """The kind of segment that has these SNOMED CT codes. The region may be empty."""
-    of_type = [term for term in TERMS.values() if term.type[0] == type_code]
+    of_type = [term for term in TERMS.values() if term.type.value == type_code]
     for wanted in (region_code, ""):
         for term in of_type:
-            if (term.region[0] if term.region else "") == wanted:
+            if (term.region.value if term.region else "") == wanted:
                 return term
     return of_type[0] if of_type and not region_code else None

@@ -105,7 +105,7 @@ def one_line(text: str) -> str:
 
 def coded(code: terms.Code) -> Code:
     """One of our SNOMED CT codes, as pydicom's."""
-    return Code(code[0], "SCT", code[1])
+    return Code(code.value, "SCT", code.meaning)
 
 
 def new_series(number: int, description: str) -> dict[str, Any]:

@@ -16,7 +16,7 @@ DISCLAIMER = f"Research use only. SonoCut {sonocut.__version__} is not a medical
 def title_of(exam: Exam) -> str:
     """What the user typed, or else which part of the body the exam is of."""
     regions = [ORGANS[lesion.organ].term.region for lesion in exam.lesions]
-    names = dict.fromkeys(region[1].lower() for region in regions if region is not None)
+    names = dict.fromkeys(region.meaning.lower() for region in regions if region is not None)
     return exam.title or (f"Ultrasound of the {listed(names)}" if names else "Ultrasound report")
 
 
