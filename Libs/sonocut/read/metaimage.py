@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from sonocut.read import itk, plus
-from sonocut.read.raster import NO_SPACING, Raster, mm_in_unit
+from sonocut.read.raster import NO_SPACING, UNKNOWN_UNIT, Raster, mm_in_unit
 
 _LAST_FIELD = "ElementDataFile"
 _NOT_ONE_FILE = ("LOCAL", "LIST")
@@ -48,7 +48,7 @@ def open_metaimage(path: Path) -> Raster:
         lambda: itk.decode(reader).reshape(axes),
         itk.placement(reader),
         tuple(step * unit_mm for step in _stated_spacing(fields)[::-1]),
-        NO_SPACING if unit_mm else "its spacing is in a unit that is no known length",
+        NO_SPACING if unit_mm else UNKNOWN_UNIT,
         is_placed=any(name in fields for name in _GEOMETRY_FIELDS),
         is_flat=reader.GetDimension() == 2,
         is_sequence=reader.GetDimension() > 3,

@@ -12,7 +12,7 @@ from sonocut.errors import SonoCutError
 from sonocut.read import plus
 from sonocut.read.nrrd_data import Header, read_header, read_values
 from sonocut.read.problems import damaged
-from sonocut.read.raster import MAX_CHANNELS, NO_SPACING, Axes, Raster, mm_in_unit
+from sonocut.read.raster import MAX_CHANNELS, NO_SPACING, UNKNOWN_UNIT, Axes, Raster, mm_in_unit
 
 _DOMAIN_KINDS = ("domain", "space", "list", "", "???", "none")
 _OTHER_COLOUR_SPACES = ("hsv-color", "xyz-color")
@@ -161,7 +161,7 @@ def _raster(header: Header) -> Raster:
         lambda: read_values(header).transpose(stored_order).reshape(shape),
         _placement(header, steps),
         tuple(spacing[::-1].tolist()),
-        "its spacing is in a unit that is no known length" if in_unknown_unit.any() else NO_SPACING,
+        UNKNOWN_UNIT if in_unknown_unit.any() else NO_SPACING,
         is_placed=bool(steps.any()),
         is_flat=len(space) == 2 and (space[0].direction is None or len(space[0].direction) == 2),
         is_sequence=len(space) == _SPACE_DIMENSIONS,

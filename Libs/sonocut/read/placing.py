@@ -31,10 +31,14 @@ def index_map(from_world: np.ndarray, to_world: np.ndarray) -> np.ndarray:
     return np.asarray(between[_ARRAY_ORDER][:, _ARRAY_ORDER])
 
 
+def outer_corners(box: Box) -> np.ndarray:
+    """The four or eight corners of a box, half a pixel past its outermost indices."""
+    return np.array(list(itertools.product(*zip(box.low - 0.5, box.high - 0.5, strict=True))))
+
+
 def corners_on(mapping: np.ndarray, box: Box) -> np.ndarray:
     """The eight outer corners of a box of voxels, as indices of the grid that `mapping` leads to."""
-    corners = np.array(list(itertools.product(*zip(box.low - 0.5, box.high - 0.5, strict=True))))
-    return np.asarray(corners @ mapping[:3, :3].T + mapping[:3, 3])
+    return np.asarray(outer_corners(box) @ mapping[:3, :3].T + mapping[:3, 3])
 
 
 def share_outside(mask: np.ndarray, to_image: np.ndarray, shape: Sequence[int], counts_slices: bool) -> float:

@@ -17,6 +17,7 @@ from sonocut.read.scan import Kind, Scan
 
 MAX_CHANNELS = 4
 NO_SPACING = "its header gives no pixel size"
+UNKNOWN_UNIT = "its spacing is in a unit that is no known length"
 _MM_IN_UNIT = {
     1.0: ("", "mm", "millimeter", "millimetre"),
     10.0: ("cm", "centimeter", "centimetre"),

@@ -18,10 +18,10 @@ from sonocut.model.image import Image
 from sonocut.model.lesion import Lesion
 from sonocut.model.view import View
 from sonocut.organs import ORGANS
-from sonocut.read.segments import Segment
 from sonocut.write import dicom_source
 from sonocut.write.dicom_grid import Grid, grid_of
 from sonocut.write.dicom_source import MAKER, Reference, coded, one_line
+from sonocut.write.masks import segment_of
 
 _SERIES_NUMBER = 900
 _FAMILIES = {Method.LEARNED: codes.DCM.ArtificialIntelligence}
@@ -130,12 +130,6 @@ def _stand_in(source: Dataset, grid: Grid, slices: range) -> Dataset:
     return header
 
 
-def _masks_of(outlined: Outlined) -> dict[int, np.ndarray]:
-    view = outlined.view
-    masks = {frame: outline.mask for frame, outline in view.outlines.items()}
-    return Segment(outlined.lesion.name, masks).by_slice(view.image.scan.shape)
-
-
 def _pixel_array(masks: Sequence[dict[int, np.ndarray]], slices: range, frame_shape: tuple[int, ...]) -> np.ndarray:
     """A labelmap if no segments overlap, and otherwise a last axis of segments."""
     labels = np.zeros((len(slices), *frame_shape), np.min_scalar_type(len(masks)))
@@ -193,7 +187,7 @@ def build_seg(outlined: Sequence[Outlined]) -> Seg:
     first = outlined[0].view
     scan = first.image.scan
     references = dicom_source.references_of(scan)
-    masks = [_masks_of(item) for item in outlined]
+    masks = [segment_of(item.lesion, item.view).by_slice(scan.shape) for item in outlined]
     used = sorted({index for by_slice in masks for index in by_slice})
     is_one_frame = len(used) == 1 and first.frame is not None
     slices = range(used[0], used[0] + 1) if is_one_frame else range(scan.shape[0])

@@ -1,12 +1,11 @@
 """Choosing the section of a view that a picture shows: the lesion, its plan and some room, within the scan."""
 
-import itertools
-
 import numpy as np
 
 from sonocut.crop.box import Box
 from sonocut.measurement.space import Beam
 from sonocut.plan.hifu_plan import HifuPlan
+from sonocut.read.placing import outer_corners
 from sonocut.workflow.findings import ViewFindings
 from sonocut.write.section import Section
 
@@ -28,10 +27,6 @@ def steps_of(findings: ViewFindings) -> np.ndarray:
     return steps
 
 
-def _corners(box: Box) -> np.ndarray:
-    return np.array(list(itertools.product(*zip(box.low - 0.5, box.high - 0.5, strict=True))))
-
-
 def _plan_points(findings: ViewFindings) -> list[np.ndarray]:
     """The indices that a picture must reach to show the whole plan."""
     if findings.biopsy is not None:
@@ -45,7 +40,7 @@ def _plan_points(findings: ViewFindings) -> list[np.ndarray]:
 def _limits(findings: ViewFindings, axes: np.ndarray, bounds: Box, with_plan: bool) -> np.ndarray:
     """The lowest and the highest coordinates to show along two axes."""
     steps = steps_of(findings)
-    lesion = _corners(findings.view.extent) * steps @ axes.T
+    lesion = outer_corners(findings.view.extent) * steps @ axes.T
     size = np.ptp(lesion, axis=0).max()
     room = _ROOM * size + _LEAST_ROOM_PIXELS * steps.min()
     low, high = lesion.min(0) - room, lesion.max(0) + room
@@ -55,7 +50,7 @@ def _limits(findings: ViewFindings, axes: np.ndarray, bounds: Box, with_plan: bo
     lacking = max(_LEAST_PROPORTION * (high[0] - low[0]) - (high[1] - low[1]), 0)
     low[1] -= lacking / 2
     high[1] += lacking / 2
-    allowed = np.vstack([_corners(bounds) * steps @ axes.T, lesion])
+    allowed = np.vstack([outer_corners(bounds) * steps @ axes.T, lesion])
     return np.clip([low, high], allowed.min(0), allowed.max(0))
 
 

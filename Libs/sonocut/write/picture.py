@@ -21,7 +21,7 @@ from sonocut.text import counted, shown
 from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.surroundings import Surroundings, scanned_area
 from sonocut.write.canvas import Canvas
-from sonocut.write.framing import layer_section, square_section, steps_of, upright_section
+from sonocut.write.framing import layer_section, square_section, upright_section
 from sonocut.write.section import Section
 
 SIDE = 640
@@ -189,7 +189,7 @@ def draw_layer(findings: ViewFindings, number: int, side: int = SIDE) -> Image.I
     if plan is None or not 1 <= number <= plan.layer_count:
         raise SonoCutError(f"The plan has no layer {number}.")
     scanned = scanned_area(findings.view)
-    is_frame = len(steps_of(findings)) == 2
+    is_frame = findings.view.frame is not None
     section = upright_section(findings, scanned) if is_frame else layer_section(findings, plan, number)
     canvas = _canvas(findings, section, scanned, side)
     if is_frame:

@@ -14,13 +14,12 @@ from sonocut.read.dicom.header import frame_count, patient_in, reading
 from sonocut.read.dicom.pixels import decode_frames
 from sonocut.read.dicom.placement import is_loaded_as_sequence, slicers_placement, stated_placement
 from sonocut.read.dicom.planes import Instance, Plane, planes_of
-from sonocut.read.dicom.scale import beam_of, scale_of
-from sonocut.read.dicom.stack import stack_of
+from sonocut.read.dicom.scale import NO_PIXEL_SIZE, beam_of, scale_of
+from sonocut.read.dicom.stack import SAME_PLACE_MM, stack_of
 from sonocut.read.problems import PRIVATE_3D, damaged
 from sonocut.read.scan import DicomSource, Kind, Scan
 
 _IMAGE_CLASS_WORDS = ("Image", "Volume")
-_SAME_PLACE_MM = 1e-3
 _NOT_PARALLEL = " The file says that they are not parallel, so reconstruct a Cartesian volume from them first."
 
 
@@ -72,7 +71,7 @@ def _cartesian_scan(path: Path, instance: Instance, cartesian: vendors.Cartesian
         Kind.VOLUME,
         shape,
         np.diag([*(step or 1.0 for step in cartesian.spacing[::-1]), 1.0]),
-        Scale(shape[1:], cartesian.spacing, reason="its DICOM header gives no pixel size", pixel_aspect=aspect),
+        Scale(shape[1:], cartesian.spacing, reason=NO_PIXEL_SIZE, pixel_aspect=aspect),
         decode,
         path,
         patient=patient_in(header),
@@ -111,7 +110,7 @@ def _scan(path: Path, instances: Sequence[Instance], choice: Choice) -> Scan:
         ),
         parts=tuple(instance.path for instance in instances),
         is_sequence=stack.kind is Kind.CINE and is_loaded_as_sequence(stack),
-        is_placed=stack.planes[0].is_in_patient and np.allclose(to_lps[:, used], stated[:, used], atol=_SAME_PLACE_MM),
+        is_placed=stack.planes[0].is_in_patient and np.allclose(to_lps[:, used], stated[:, used], atol=SAME_PLACE_MM),
         to_patient=stated if is_in_patient else None,
         volume_advice=private_advice if stack.are_parallel else _NOT_PARALLEL,
     )

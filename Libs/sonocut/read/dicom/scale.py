@@ -13,6 +13,8 @@ from sonocut.read.dicom.stack import Stack
 from sonocut.read.dicom.vendors import MM_PER_CM, breast_sweep
 from sonocut.read.scan import Kind
 
+NO_PIXEL_SIZE = "its DICOM header gives no pixel size"
+
 _SPATIAL_2D = 1
 _CENTIMETRES = 3
 _NOT_AN_IMAGE = (0x0D, 0x0E)
@@ -65,7 +67,7 @@ def frame_scale(plane: Plane, is_volume: bool = False) -> Scale:
     regions = tuple(regions_of(header))
     stated = plane.pixel_spacing
     aspect = _aspect(header, regions, stated)
-    reason = "its DICOM header gives no pixel size"
+    reason = NO_PIXEL_SIZE
     if header.get("SequenceOfUltrasoundRegions") and not regions and not is_volume:
         stated, reason = (), "none of its ultrasound regions is a tissue image with a scale"
     sweep = breast_sweep(header)

@@ -12,8 +12,9 @@ from sonocut.read.dicom.header import frame_count, number_in
 from sonocut.read.dicom.planes import Plane, stated_step
 from sonocut.read.scan import Kind
 
+SAME_PLACE_MM = 1e-3
+
 _TISSUE = "TISSUE_INTENSITY"
-_SAME_PLACE_MM = 1e-3
 _SAME_DIRECTION = 1e-3
 _EVEN_SHARE = 0.1
 """Slices are evenly spaced if none is further than this share of a step from its place. Positions are rounded."""
@@ -53,7 +54,7 @@ def _places(depths: np.ndarray) -> np.ndarray:
     """For each frame, the number of its place along the normal."""
     order = np.argsort(depths, kind="stable")
     places = np.empty(len(depths), int)
-    places[order] = np.r_[0, np.cumsum(np.diff(depths[order]) > _SAME_PLACE_MM)]
+    places[order] = np.r_[0, np.cumsum(np.diff(depths[order]) > SAME_PLACE_MM)]
     return places
 
 
