@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from sonocut import colours
 from sonocut.headline import Headline, Severity
+from sonocut.model.view import View
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.text import counted, with_unit
 from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
@@ -100,7 +101,7 @@ def _measurements(lesion: LesionFindings) -> Markup:
     columns = [{label: with_unit(value, unit) for label, value, unit in view.measurement_rows()} for view in labels]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = [(name, *(column.get(name, "") for column in columns)) for name in names]
-    header = ("", *(label.replace(" view", "") for label in labels.values())) if len(labels) > 1 else ()
+    header = ("", *labels.values()) if len(labels) > 1 else ()
     return tag("div", tag("h3", "Measurements"), table(header, rows, "numbers"), kind="block")
 
 
@@ -148,13 +149,20 @@ def _hifu(findings: ViewFindings, label: str) -> Markup:
     return joined([tag("div", *blocks, kind="pair"), _layer_figures(findings, plan), tag("div", *halves, kind="pair")])
 
 
+def _are_cut_alike(first: View, second: View) -> bool:
+    """Whether both are volumes, or frames of one plane."""
+    if first.frame is None or second.frame is None:
+        return first.frame == second.frame
+    return first.plane is second.plane
+
+
 def _side_by_side(lesion: LesionFindings, earlier: LesionFindings) -> Markup:
     """Each earlier view beside today's of the same plane, all at one scale so that growth can be seen."""
     largest_mm = max(lesion.size_mm or 0, earlier.size_mm or 0)
     unmatched = list(lesion.views)
     pairs = []
     for then in earlier.views:
-        now = next((view for view in unmatched if view.label == then.label), None)
+        now = next((view for view in unmatched if _are_cut_alike(view.view, then.view)), None)
         unmatched = [view for view in unmatched if view is not now]
         cells = []
         for when, view in (("Earlier", then), ("Now", now)):

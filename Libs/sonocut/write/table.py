@@ -35,4 +35,4 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[objec
 def write_facts(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     """Write rows that have the same names, which become the header."""
     header = list(rows[0]) if rows else []
-    write_table(path, header, (row.values() for row in rows))
+    write_table(path, header, ([row[name] for name in header] for row in rows))
