@@ -82,7 +82,11 @@ def decoded(scan: Scan) -> Scan:
     scale = scan.scale
     if shape[1:] != scan.shape[1:]:
         scale = Scale(shape[1:], reason="its frames were resized after its header was written")
-    kind = Kind.FRAME if shape[0] == 1 else Kind.CINE if scan.kind is Kind.FRAME else scan.kind
+    kind = scan.kind
+    if shape[0] == 1:
+        kind = Kind.FRAME
+    elif kind is Kind.FRAME:  # the header did not count its frames
+        kind = Kind.CINE
     dicom = scan.dicom
     if dicom is not None and shape[0] != scan.shape[0]:
         dicom = dataclasses.replace(dicom, frames=tuple(range(shape[0])))

@@ -28,6 +28,7 @@ _JUMBLED = (
     "Slicer has stacked several time points or kinds of data, or slices out of order; "
     "the sonocut command reads one volume of the file"
 )
+_SEVERAL_PATIENTS = "it is stacked from several patients' images"
 _PART_OF_VOLUME = " Slicer loaded only part of this volume. Its SlicerHeart extension and the sonocut command read it."
 _SHOWN_AS_CINE = " The file is a volume, which Slicer loads as one through Add Data."
 _FIRST_VOLUME = Choice(time=0)
@@ -139,7 +140,7 @@ def _of_dicom(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:
     facts = FileFacts.of(scan, _made_up_steps(instances))
     facts = dataclasses.replace(facts, patient="+".join(patients))  # a stack of several patients is like none of them
     if len(patients) > 1:
-        return Loaded(_without_step(facts, shape, "it is stacked from several patients' images"), files, True)
+        return Loaded(_without_step(facts, shape, _SEVERAL_PATIENTS), files, is_dicom=True)
 
     counts = [frame_count(instance.header) for instance in instances]
     stored_frames = tuple(frame for count in counts for frame in range(count))
@@ -147,12 +148,14 @@ def _of_dicom(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:
     is_in_order = len(files) > 1 or scan.dicom.frames == stored_frames or len(set(scan.dicom.frames)) == 1
     if scan.shape == shape and is_in_order:
         advice = _SHOWN_AS_CINE if scan.kind is Kind.VOLUME else scan.volume_advice
-        return Loaded(dataclasses.replace(facts, volume_advice=advice), files, True, scan.dicom, scan.to_patient)
+        facts = dataclasses.replace(facts, volume_advice=advice)
+        return Loaded(facts, files, is_dicom=True, dicom=scan.dicom, to_patient=scan.to_patient)
     if len(stored_frames) == shape[0] >= scan.shape[0]:
         source = DicomSource((str(files[0]),), stored_frames) if len(files) == 1 else None
-        return Loaded(_without_step(facts, shape, _JUMBLED), files, True, source)
+        return Loaded(_without_step(facts, shape, _JUMBLED), files, is_dicom=True, dicom=source)
     advice = _PART_OF_VOLUME if scan.kind is Kind.VOLUME else scan.volume_advice
-    return Loaded(dataclasses.replace(_without_step(facts, shape, NO_STEP), volume_advice=advice), files, True)
+    facts = dataclasses.replace(_without_step(facts, shape, NO_STEP), volume_advice=advice)
+    return Loaded(facts, files, is_dicom=True)
 
 
 def describe_loaded(files: tuple[Path, ...], shape: tuple[int, ...]) -> Loaded | None:

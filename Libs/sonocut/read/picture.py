@@ -44,6 +44,7 @@ _DECODERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
 """Not `Image.open`, whose own limit on size is lower than ours. Given a path, they garble a turned TIFF."""
 _GREY_MODES = ("1", "L")
 _DEEP_MODES = ("I", "F")
+"""How the names of Pillow's modes start that have more than 8 bits."""
 _UPRIGHT = 1
 _BOTTOM_UP = 4
 _TURNS = {2: (0, 1, 0), 3: (0, 1, 1), 4: (0, 0, 1), 5: (1, 0, 0), 6: (1, 0, 1), 7: (1, 1, 1), 8: (1, 1, 0)}

@@ -66,7 +66,7 @@ class Scan:
     beam: tuple[float, ...] | None = None
     """The beam's direction along (slice, row, col), if the file says."""
     patient: str = field(default="", repr=False)
-    """The same for all of one patient's files, and empty if the file does not tell. It is never written out."""
+    """The same for all of one patient's files, and empty if the file does not tell. No export holds it."""
     dicom: DicomSource | None = None
     parts: tuple[Path, ...] = ()
     """The files that hold the pixels, where they are not `path` itself."""

@@ -10,7 +10,7 @@ Scratch = Callable[[Path], Path]
 """What `atomic.together` gives."""
 
 Stamp = tuple[int, ...]
-"""A file's size and time, or those of each file in a folder. It changes when they do, and also when they are copied."""
+"""A file's size and time, or the total size and latest time of a folder's files. Copying them changes it too."""
 
 _KEPT_FOLDER = "kept"
 

@@ -111,7 +111,8 @@ def _pose(header: Dataset, frame: int, offsets: np.ndarray | None) -> tuple[np.n
     if in_volume is not None or position is not None:
         turned = functional_group(header, frame, "PlaneOrientationVolumeSequence")
         orientation = _orientation(turned, "ImageOrientationVolume")
-        return position if in_volume is None else in_volume, UPRIGHT if orientation is None else orientation, False
+        position = position if in_volume is None else in_volume
+        return position, (UPRIGHT if orientation is None else orientation), False
 
     first = numbers_in(header, "ImagePositionPatient", 3)
     orientation = _orientation(header, "ImageOrientationPatient")
