@@ -70,7 +70,7 @@ class _Placer:
         """How much of a mask passes the edges of the frame or, in a volume, of the slices too."""
         if self.placements is None:
             return 0.0
-        in_space = stored.any(axis=0, keepdims=True) if self.items_are_frames else stored
+        in_space = np.asarray(stored.any(axis=0, keepdims=True)) if self.items_are_frames else stored
         counts_slices = self.scan.kind is Kind.VOLUME and self.frame is None
         return share_outside(in_space, index_map(*self.placements), self.scan.shape, counts_slices)
 
