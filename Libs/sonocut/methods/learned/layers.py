@@ -13,7 +13,6 @@ from sonocut.errors import SonoCutError
 SHIPPED = Path(__file__).with_name("weights.npz")
 FORMAT = 2
 """Format 1 has no `format` entry and no layers for the prompt: it takes every prompt for a box."""
-_LARGE_BLOCK_BYTES = 16 * 2**20
 
 
 def _windows(x: np.ndarray, kernel: int, stride: int) -> np.ndarray:
@@ -97,18 +96,8 @@ class NumpyLayers:
         return np.asarray(x + change)
 
 
-def _keep_temporaries_mapped() -> None:
-    """Allocate and free one large block, untouched.
-
-    glibc then keeps blocks up to that size for reuse. Otherwise it hands each layer's temporaries back to the system,
-    and a third of a frame's time goes on page faults.
-    """
-    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
-
-
 @functools.lru_cache(maxsize=2)
 def _read(path: Path, _changed: int) -> NumpyLayers:
-    _keep_temporaries_mapped()
     with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
         return NumpyLayers(arrays)
 
