@@ -127,14 +127,17 @@ class Following(Iterator[tuple[int, Result]]):
         self._anchors = _checked_anchors(frames, anchors)
         self._segment = segment
         self._options = options
+        self._starts: dict[int, Follower] = {}
         self._results = self._follow()
 
     def __next__(self) -> tuple[int, Result]:
         return next(self._results)
 
     def _run_from(self, anchor: int, direction: int) -> _Run:
-        follower = Follower(np.asarray(self._frames[anchor]), self._anchors[anchor], self._segment, self._options)
-        return _Run(self._frames, anchor, direction, follower)
+        if anchor not in self._starts:
+            frame = np.asarray(self._frames[anchor])
+            self._starts[anchor] = Follower(frame, self._anchors[anchor], self._segment, self._options)
+        return _Run(self._frames, anchor, direction, self._starts[anchor].twin())
 
     def _to_the_end(self, anchor: int, direction: int, last: int) -> Iterator[tuple[int, Result]]:
         if anchor == last:

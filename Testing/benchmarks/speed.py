@@ -31,7 +31,7 @@ from sonocut import follow, measure, phantoms, plan_hifu, segment_fibroid
 from sonocut.crop.box import Box
 from sonocut.folder.opening import read_exam
 from sonocut.model.exam import Exam
-from sonocut.phantoms.sweeps import sweep
+from sonocut.phantoms.sweeps import Sweep, sweep
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.exporting import export_exam
 from Testing import exams
@@ -46,6 +46,7 @@ _ZHAO_BOX = Box((46, 66, 174, 194))
 _SAM_THREADS = 2
 _ROUNDS = 3
 _SWEEP_SEEDS = range(300, 306)
+_HURRY = 3
 _VOLUME_SIDE = 256
 _BATCH_FRAMES = 1000
 _DISTINCT_FRAMES = 20
@@ -144,7 +145,10 @@ def _following_row(name, scans):
 
 
 def _following():
-    yield _following_row("Following simulated sweeps from pole to pole, each frame", map(sweep, _SWEEP_SEEDS))
+    scans = [sweep(seed) for seed in _SWEEP_SEEDS]
+    yield _following_row("Following simulated sweeps from pole to pole, each frame", scans)
+    hurried = [Sweep(scan.frames[::_HURRY], scan.masks[::_HURRY]) for scan in scans]
+    yield _following_row("The same, swept three times as fast", hurried)
     if (folder := SHARED / "ultrasound/vtus").exists():
         yield _following_row("Following the real sweep, each frame", [real_sweep(folder)])
 

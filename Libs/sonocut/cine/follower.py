@@ -3,10 +3,12 @@
 The outline of a key frame is moved with the tissue, and the method outlines the new frame from there. A key frame
 serves for as long as the picture resembles it, so errors cannot pile up while the probe is still. In a sweep the
 picture keeps changing and every frame becomes the next one's key, so the outline can grow, shrink and change shape.
-A frame that is all but the same as the last one outlined just takes that outline, moved.
+A frame that is all but the same as the last one outlined just takes that outline, moved. So does every other frame
+while the picture changes slowly and the lesion keeps its size.
 While the user's own frame is the key, what they changed on it is changed on its neighbours too.
 """
 
+import copy
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,6 +35,10 @@ _RENEW_BELOW = 0.8
 """A frame that is less like the key frame than this becomes the key."""
 _SAME_FROM = 0.98
 """A frame that is this like the last one outlined is not outlined again."""
+_NEARLY_SAME_FROM = 0.9
+"""Nor is one that is this like it and comes straight after it, while the lesion's size is steady."""
+_STEADY_WITHIN = 0.1
+"""It is steady if the last two outlines differ in area by less than this share."""
 _UNRELATED_BELOW = 0.3
 """Below this likeness the motion is unknown, and the outline stays where it was."""
 _LIKENESSES = (0.5, 0.95)
@@ -74,6 +80,11 @@ class _Outlined:
     """From the key frame to it."""
     result: Result
     extent: Box
+
+    @property
+    def area(self) -> int:
+        """In pixels."""
+        return int(np.count_nonzero(self.result.mask[self.extent.slices]))
 
 
 def _box_on_frame(box: np.ndarray, shape: tuple[int, ...]) -> Box:
@@ -120,6 +131,7 @@ class Follower:
             self._box = np.array(box, float)
 
         self._last: _Outlined | None = None
+        self._may_skip = False
         self._watch = Watch(frame, mask)
         self._first_area = np.count_nonzero(mask)
 
@@ -141,6 +153,12 @@ class Follower:
         self._key = dataclasses.replace(self._key, edits=Edits.between(own.mask, self._key.mask))
         users = dataclasses.replace(own, mask=self._key.mask, review_reason=self._key.doubt or own.review_reason)
         self._last = _Outlined(standstill, users, self._key.extent)
+
+    def twin(self) -> "Follower":
+        """Another follower that goes on from here, as one does each way from an outlined frame."""
+        twin = copy.copy(self)
+        twin._watch = copy.copy(self._watch)
+        return twin
 
     def _box_round(self, extent: Box) -> np.ndarray:
         return box_at(extent.centre, extent.size * self._box_ratio)
@@ -193,7 +211,7 @@ class Follower:
         if self._last is None or self._last.result.stages:
             return None
         onwards = self._last.motion.onwards_to(motion)
-        if onwards.likeness < _SAME_FROM:
+        if onwards.likeness < (_NEARLY_SAME_FROM if self._may_skip else _SAME_FROM):
             return None
         mask = _moved(self._last.result.mask, self._last.extent, onwards)
         carried = dataclasses.replace(self._last.result, mask=mask, box=_box_on_frame(motion.end, mask.shape))
@@ -206,11 +224,13 @@ class Follower:
         result = self._confirmed(frame, result) if has_changed else self._key.passed_on_to(result, motion)
         extent = Box.around(result.mask)
         self._watch.check_size(result.mask, extent)
-        self._last = _Outlined(motion, result, extent)
+        outlined = _Outlined(motion, result, extent)
+        self._may_skip = self._last is not None and abs(outlined.area / self._last.area - 1) < _STEADY_WITHIN
+        self._last = outlined
         if has_changed:
             self._box = motion.end + _REFIT * (self._box_round(extent) - motion.end)
             self._key = _Key(Template(frame, self._box), result.mask, extent, result.review_reason)
-            self._last = None
+            self._last = _Outlined(self._key.template.standstill(), result, extent)
         return _with_box_round(result, extent)
 
     def step(self, frame: np.ndarray) -> Result:
@@ -220,4 +240,6 @@ class Follower:
         with one_thread():
             motion = self._motion_to(frame)
             self._box = motion.end
-            return self._carried(motion) or self._outlined(frame, motion)
+            carried = self._carried(motion)
+            self._may_skip = False
+            return carried or self._outlined(frame, motion)
