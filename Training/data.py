@@ -7,22 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocut import SonoCutError, phantoms, read_scan
+from sonocut import SonoCutError, read_scan
 from sonocut.crop.grey import to_grey, to_levels
 from sonocut.read.cases import Case, read_cases
 from sonocut.read.masks import read_outline, read_segments
 from Training.marks import erase_marks
 from Training.pool import Pool
-from Training.samples import Lesion
+from Training.samples import Lesion, introduce
+from Training.simulated import simulated_lesions
 
-_PHANTOM_SHARE = 0.12
+_PHANTOM_SHARE = 0.14
 _LEAST_SLICE_SHARE = 0.25
 """Of a volume or a cine, the slices are used that hold at least this share of the lesion's largest section."""
-_FIRST_SEED = 1000
-"""Tests and benchmarks use lower seeds."""
-_LEAST_PHANTOM_SIDE = 64
-_SMALL_PHANTOM_SIDES = 96
-_LARGE_PHANTOM_SIDES = 256
 
 _read_scan = functools.lru_cache(maxsize=4)(read_scan)
 
@@ -56,20 +52,6 @@ def _lesions_of(case: Case) -> list[Lesion]:
     return lesions
 
 
-def _phantom(seed: int) -> Lesion:
-    """Every sixth is a HIFU frame. Every other one is small, as the planes of a volume and the ends of a sweep are."""
-    side = _LEAST_PHANTOM_SIDE + seed * 37 % (_SMALL_PHANTOM_SIDES if seed % 2 else _LARGE_PHANTOM_SIDES)
-    scan = phantoms.hifu_frame(seed) if seed % 6 == 0 else phantoms.varied_lesion(seed, (side, side))
-    return Lesion.of([scan.image], scan.mask)
-
-
-def _introduce(neighbours: list[Lesion]) -> None:
-    """Tell the lesions of one frame where the others are."""
-    boxes = np.concatenate([lesion.others for lesion in neighbours])
-    for lesion in neighbours:
-        lesion.others = boxes
-
-
 def load_pool(table: Path, encoding: str, without: Collection[str], phantom_count: int) -> Pool:
     """The table's `train` rows (all rows, if it has no split column) and some phantoms.
 
@@ -89,11 +71,11 @@ def load_pool(table: Path, encoding: str, without: Collection[str], phantom_coun
     if not lesions:
         raise SonoCutError(f"The table {table} has no rows to train on.")
     for neighbours in by_frame.values():
-        _introduce(neighbours)
+        introduce(neighbours)
 
     sizes = Counter(sets)
     weights = np.array([sizes[name] ** -0.5 for name in sets])
     real_shares = (1 - _PHANTOM_SHARE) * weights / weights.sum()
-    simulated = [_phantom(_FIRST_SEED + index) for index in range(phantom_count)]
+    simulated = simulated_lesions(phantom_count)
     simulated_shares = np.full(phantom_count, _PHANTOM_SHARE) / phantom_count
     return Pool(lesions + simulated, np.concatenate([real_shares, simulated_shares]))

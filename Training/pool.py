@@ -8,7 +8,7 @@ import torch
 from Training.layers import to_tensor
 from Training.samples import Lesion, draw
 
-BATCH = 16
+BATCH = 32
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from sonocut.crop.window import Window
 from sonocut.methods.learned import inputs
 from sonocut.methods.learned.guide import Cue, Guide, box_round
 from sonocut.phantoms import MARGINS
+from Training.cores import with_dark_core
 from Training.marks import draw_calipers
 from Training.poses import Pose
 from Training.prompts import CALIPER_NOISE, border_of, placed_calipers, strayed_border
@@ -19,13 +20,14 @@ from Training.scanners import restyle
 TARGET = 2 * inputs.GRID
 """Side of the reference masks that the loss sees."""
 
-CUE_SHARES = {Cue.ANY_BOX: 0.45, Cue.TIGHT_BOX: 0.21, Cue.CALIPERS: 0.19, Cue.OUTLINE: 0.15}
-_ANY_BOX_SHARES = {"snug": 0.38, "loose": 0.27, "wide": 0.21, "uneven": 0.14}
-_EXACT_SHARE = 0.55
+CUE_SHARES = {Cue.ANY_BOX: 0.47, Cue.TIGHT_BOX: 0.21, Cue.CALIPERS: 0.19, Cue.OUTLINE: 0.13}
+_ANY_BOX_SHARES = {"snug": 0.34, "loose": 0.28, "wide": 0.26, "uneven": 0.12}
+_EXACT_SHARE = 0.42
 """Of the tight boxes; the rest are snug."""
 _CALIPER_NOISE_SHARES = {0.4 * CALIPER_NOISE: 0.12, CALIPER_NOISE: 0.76, 2 * CALIPER_NOISE: 0.12}
 _SLACKS = (0.1, 1.0)
 _FALSE_MARKS_CHANCE = 0.15
+_DARK_CORE_CHANCE = 0.02
 _LARGEST_POSED = 1.6 * inputs.SIZE
 _SPARE_PX = 2
 _SIDE_MIDDLES = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
@@ -55,6 +57,13 @@ class Lesion:
         """A lesion that is alone on its frame."""
         pictures = [Image.fromarray(frame) for frame in frames]
         return cls(pictures, Image.fromarray(mask), border_of(mask), np.array([Box.around(mask)]))
+
+
+def introduce(neighbours: list[Lesion]) -> None:
+    """Tell the lesions of one frame where the others are."""
+    boxes = np.concatenate([lesion.others for lesion in neighbours])
+    for lesion in neighbours:
+        lesion.others = boxes
 
 
 @dataclass(frozen=True)
@@ -165,6 +174,8 @@ def draw(
     if rng.random() < _FALSE_MARKS_CHANCE:
         posed = draw_calipers(posed, box, rng)
     window, grey, in_frame = inputs.look(posed, box.tolist())
-    picture = inputs.picture_channels(restyle(grey, rng, strength), in_frame)
     target = window.cover(mask.astype(np.uint8), TARGET) * (beside is None)
+    if rng.random() < _DARK_CORE_CHANCE:
+        grey = with_dark_core(grey, target, rng)
+    picture = inputs.picture_channels(restyle(grey, rng, strength), in_frame)
     return Sample(picture, _hints(guide, strayed, first, last), target.astype(np.float32))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from PIL import Image
+from scipy import ndimage
 
 from sonocut import compare, phantoms, segment_fibroid
 from sonocut.calipers import lengths
@@ -13,6 +14,7 @@ from sonocut.methods.learned import inputs, network
 from sonocut.methods.learned.guide import Cue, Guide
 from sonocut.methods.learned.layers import NumpyLayers, load
 from Testing.samples import ellipsoid
+from Training.cores import with_dark_core
 from Training.prompts import border_of, true_calipers
 
 torch = pytest.importorskip("torch", reason="needs the training extra: pip install '.[training]'")
@@ -21,6 +23,7 @@ from Training.__main__ import main  # noqa: E402
 from Training.data import load_pool  # noqa: E402
 from Training.layers import TorchLayers, to_tensor  # noqa: E402
 from Training.samples import Lesion, draw  # noqa: E402
+from Training.simulated import simulated_lesions  # noqa: E402
 
 FORMAT_1 = str(Path(__file__).with_name("weights-format-1.npz"))
 SCANS = [phantoms.varied_lesion(seed) for seed in range(4)]
@@ -78,9 +81,9 @@ def test_a_samples_prompt_lies_on_its_lesion(cue):
 @pytest.mark.parametrize("seed", range(10))
 def test_a_samples_mask_lies_on_its_lesion(seed):
     mask = SCANS[0].mask
-    sample = draw(Lesion.of([(40 + 160 * mask).astype(np.uint8)], mask), np.random.default_rng(seed), 0.5)
+    sample = draw(Lesion.of([(200 - 160 * mask).astype(np.uint8)], mask), np.random.default_rng(seed), 0.5)
     grey, target = sample.picture[::2, ::2, 0], sample.target
-    assert compare(grey > (np.median(grey[target > 0.5]) + np.median(grey[target < 0.5])) / 2, target > 0.5).iou > 0.7
+    assert compare(grey < (np.median(grey[target > 0.5]) + np.median(grey[target < 0.5])) / 2, target > 0.5).iou > 0.7
 
 
 def test_a_site_trains_on_its_own_outlines_and_selects_the_result(tmp_path):
@@ -104,3 +107,20 @@ def test_each_segment_of_a_mask_and_each_large_slice_of_a_volume_is_a_lesion_of_
     (tmp_path / "cases.csv").write_text("image,mask\ntwo.nrrd,two-mask.nrrd\nball.nrrd,ball-mask.nrrd\n")
     areas = [np.count_nonzero(lesion.mask) for lesion in load_pool(tmp_path / "cases.csv", "utf-8", [], 0).lesions]
     assert areas == [(labels == 1).sum(), (labels == 2).sum(), *ball[2:7].sum(axis=(1, 2))]
+
+
+def test_a_dark_core_lies_within_the_lesion_and_leaves_a_rim_that_is_brighter_than_it():
+    lesion = ellipsoid((160, 160), (80, 80), (45, 60))
+    for seed in range(10):
+        levels = with_dark_core(np.full(lesion.shape, 100.0), lesion[::2, ::2], np.random.default_rng(seed))
+        assert levels[80, 80] < 55
+        assert levels[lesion].max() > 100
+        assert (levels[~ellipsoid((160, 160), (80, 80), (58, 73))] == 100).all()
+
+
+def test_each_simulated_lesion_is_one_piece_on_a_frame_of_its_shape():
+    lesions = simulated_lesions(16)
+    assert len(lesions) == 16
+    for lesion in lesions[8:]:
+        assert ndimage.label(np.asarray(lesion.mask))[1] == 1
+        assert lesion.frames[0].size == lesion.mask.size
