@@ -41,6 +41,8 @@ class Task:
     """The longer diameter's ends, then the other's. `box` is the one that they imply."""
     neighbour: Neighbour | None = None
     """A method that cannot start from it uses `box` alone."""
+    is_one_of_many: bool = False
+    """It is a frame of a cine or a plane of a volume, where speed counts for more."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -115,11 +115,12 @@ def outline_prompt(
     expected_area: float | Sequence[float] | None = None,
     progress: Progress = no_progress,
     neighbour: Neighbour | None = None,
+    is_one_of_many: bool = False,
     **settings: Any,
 ) -> Result:
-    """Outline a lesion of either organ. Following a cine gives the last frame's outline as `neighbour`."""
+    """Outline a lesion of either organ. Following a cine gives `neighbour` and `is_one_of_many`, as in `Task`."""
     task = checked_task(organ, method, image, prompt, spacing=spacing, expected_area=expected_area, settings=settings)
-    task = dataclasses.replace(task, progress=progress, neighbour=neighbour)
+    task = dataclasses.replace(task, progress=progress, neighbour=neighbour, is_one_of_many=is_one_of_many)
     keep_freed_memory()
     progress(0.0)
     if prompt.mask is not None:

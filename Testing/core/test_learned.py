@@ -62,6 +62,15 @@ def test_a_click_that_leaves_a_doubted_outline_as_it_was_leaves_the_doubt(real_c
     assert kept >= 3
 
 
+def test_a_second_look_makes_an_uncertain_outline_the_same_in_the_mirror():
+    tissue = phantoms.b_mode(np.zeros((256, 256)), np.random.default_rng(0), psf=(0.9, 1.6))
+    box = (60, 70, 180, 186)  # as far from the left side as from the right
+    direct = segment_nodule(tissue, box)
+    mirrored = segment_nodule(tissue[:, ::-1], box)
+    assert compare(direct.mask, mirrored.mask[:, ::-1]).iou > 0.999
+    assert direct.presence == pytest.approx(mirrored.presence, abs=1e-4)
+
+
 def test_a_click_in_plain_tissue_does_not_make_it_a_lesion():
     assert segment_nodule(SCAN.image, (5, 5, 90, 110), inside=[(48, 58)]).needs_review
 

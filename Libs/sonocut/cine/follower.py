@@ -121,7 +121,7 @@ class Follower:
     ) -> None:
         """`options` go to `segment`; a known area among them is the first frame's, as are `box` and `doubt`."""
         self._segment = segment
-        self._options = dict(options)
+        self._options = {**options, "is_one_of_many": True}
         self._shape = frame.shape
         extent = Box.around(mask)
         self._box_ratio = np.full(2, _USUAL_BOX_RATIO)

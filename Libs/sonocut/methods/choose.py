@@ -18,6 +18,7 @@ def _find_on_frame(task: Task) -> Finding:
 def _find_in_volume(task: Task) -> Finding:
     from sonocut.methods.volume import pipeline
 
+    task = dataclasses.replace(task, is_one_of_many=True)
     locator = abilities(task.organ, task.method).located_by
     if locator is None:
         return pipeline.find(task, _find_on_frame)

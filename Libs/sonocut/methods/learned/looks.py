@@ -12,6 +12,8 @@ from sonocut.methods.learned.layers import NumpyLayers
 
 _LEAST_PRESENCE = 0.7
 _LEAST_CERTAINTY = 0.85
+_ONE_LOOK_CERTAINTY = 0.88
+"""A second look doubles the time, and gains next to nothing on a first one that is this certain."""
 _SETTLED_BELOW_IOU = 0.75
 """Points can settle a doubt only by changing the outline so much that it overlaps the first by less than this."""
 
@@ -27,8 +29,12 @@ class Looks:
     first: np.ndarray
     corrected: np.ndarray | None
     """After the correction points, if there are any."""
-    presence: float
-    """The chance that there is a lesion."""
+    presence_logit: float
+
+    @property
+    def presence(self) -> float:
+        """The chance that there is a lesion."""
+        return float(expit(self.presence_logit))
 
     @property
     def field(self) -> np.ndarray:
@@ -60,32 +66,54 @@ def certainty(logits: np.ndarray) -> float:
     return float(expected_shared / max(expected_union, 1))
 
 
-def _batch(channels: np.ndarray, mirrored: bool) -> np.ndarray:
-    return np.stack([channels, channels[:, ::-1]]) if mirrored else channels[None]
+@dataclass(frozen=True, eq=False)
+class _Channels:
+    """What the network reads of one window, each as a batch of one."""
+
+    picture: np.ndarray
+    hints: np.ndarray | None
+    points: np.ndarray | None
+
+    def mirrored(self) -> "_Channels":
+        return _Channels(
+            self.picture[:, :, ::-1],
+            None if self.hints is None else self.hints[:, :, ::-1],
+            None if self.points is None else self.points[:, :, ::-1],
+        )
 
 
-def _planes(logits: np.ndarray) -> np.ndarray:
-    """Undo `_batch`."""
-    planes = logits[..., 0].copy()
-    planes[1:] = planes[1:, :, ::-1]
-    return planes
+def _look(layers: NumpyLayers, window: Window, channels: _Channels) -> Looks:
+    answer = network.outline(layers, channels.picture, channels.hints)
+    corrected = None
+    if channels.points is not None:
+        corrected = network.correct(layers, answer, channels.points)[..., 0]
+    return Looks(window, answer.logits[..., 0], corrected, float(answer.presence.item()))
+
+
+def _joined(direct: Looks, mirrored: Looks) -> Looks:
+    first = np.concatenate([direct.first, mirrored.first[:, :, ::-1]])
+    corrected = None
+    if direct.corrected is not None and mirrored.corrected is not None:
+        corrected = np.concatenate([direct.corrected, mirrored.corrected[:, :, ::-1]])
+    return Looks(direct.window, first, corrected, (direct.presence_logit + mirrored.presence_logit) / 2)
 
 
 def look_at(
-    layers: NumpyLayers,
-    image: np.ndarray,
-    guide: Guide,
-    inside: np.ndarray,
-    outside: np.ndarray,
-    mirrored: bool = True,
+    layers: NumpyLayers, image: np.ndarray, guide: Guide, inside: np.ndarray, outside: np.ndarray, is_hurried: bool
 ) -> Looks:
-    """One look at the guide's window and, if `mirrored`, one at its mirror image."""
+    """One look at the guide's window. If that is uncertain and there is time, a second one at its mirror image.
+
+    Weights of format 1 always take both.
+    """
     window, grey, in_frame = inputs.look(image, guide.box)
-    picture = _batch(inputs.picture_channels(grey, in_frame), mirrored)
-    hints = _batch(inputs.hint_channels(guide, window), mirrored) if layers.knows_prompts else None
-    answer = network.outline(layers, picture, hints)
-    corrected = None
+    picture = inputs.picture_channels(grey, in_frame)[None]
+    hints = inputs.hint_channels(guide, window)[None] if layers.knows_prompts else None
+    points = None
     if len(inside) + len(outside):
-        points = inputs.point_channels(window.to_grid(inside, inputs.GRID), window.to_grid(outside, inputs.GRID))
-        corrected = _planes(network.correct(layers, answer, _batch(points, mirrored)))
-    return Looks(window, _planes(answer.logits), corrected, float(expit(answer.presence.mean())))
+        points = inputs.point_channels(window.to_grid(inside, inputs.GRID), window.to_grid(outside, inputs.GRID))[None]
+    channels = _Channels(picture, hints, points)
+
+    direct = _look(layers, window, channels)
+    if layers.knows_prompts and (is_hurried or certainty(direct.first) >= _ONE_LOOK_CERTAINTY):
+        return direct
+    return _joined(direct, _look(layers, window, channels.mirrored()))

@@ -75,7 +75,7 @@ def find(task: Task) -> Finding:
     """Run the network on one frame."""
     layers = load(task.settings["weights"])
     guide = _guide_of(task, layers)
-    looks = look_at(layers, task.image, guide, task.inside, task.outside, mirrored=not layers.knows_prompts)
+    looks = look_at(layers, task.image, guide, task.inside, task.outside, is_hurried=task.is_one_of_many)
     field = _steered_field(task, guide, looks, layers)
     box = _pixels_to_restore(task, field, looks.window)
     restored = looks.window.restore(field, box)
@@ -120,7 +120,7 @@ def propose(task: Task, piece: np.ndarray) -> Proposal | None:
     extent = Box.around(piece)
     near_inside, near_outside = (_near(points, extent) for points in (task.inside, task.outside))
     guide = Guide.of_outline(piece, holding(extent, near_inside, task.shape), _CORRECTION_SLACK)
-    return Proposal(look_at(layers, task.image, guide, near_inside, near_outside, mirrored=False), piece)
+    return Proposal(look_at(layers, task.image, guide, near_inside, near_outside, is_hurried=True), piece)
 
 
 def _near(points: np.ndarray, extent: Box) -> np.ndarray:
