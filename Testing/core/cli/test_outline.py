@@ -10,11 +10,13 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image
 
-from sonocut import compare, measure, phantoms, segment_nodule
+from sonocut import compare, measure, phantoms, read_scan, segment_nodule
 from sonocut.cli.main import main
 from sonocut.crop.box import Box
+from sonocut.read.segments import Segment
+from sonocut.write.seg_nrrd import write_seg_nrrd
 from Testing.command_files import growing_cine, mask_of, rows_of, typed_calipers
-from Testing.samples import cine, typed, write_dicom
+from Testing.samples import cine, ellipsoid, typed, write_dicom
 
 NECK = phantoms.neck()
 BOX = ["--box", *typed(NECK.box)]
@@ -184,6 +186,17 @@ def test_the_trachea_blocks_a_needle_whether_it_is_a_mask_or_a_box(run, trachea)
     assert (facts["biopsy"]["path"]["status"], facts["biopsy"]["path"]["crosses"]) == ("blocked", ["trachea"])
     assert (facts["biopsy"]["path"]["entry"], facts["tirads"]["level"]) == ([375, 170], "TR5")
     assert "TR5" in Path("findings.txt").read_text("utf-8")
+
+
+def test_a_segment_to_avoid_that_is_on_another_frame_keeps_the_path_from_being_clear(run):
+    write_dicom("cine", np.array([NECK.image] * 3))
+    trachea = Segment("airway", {1: NECK.parts["trachea"]})
+    carotid = ellipsoid(NECK.mask.shape, (280, 20), (8, 8))
+    words = ["nodule", "cine", *BOX, "--frame", 1, "--skin", 0, 4, "--trachea", "trachea.png"]
+    for frame, status, unchecked in ((1, "clear", []), (2, "unchecked", ["carotid"])):
+        write_seg_nrrd(Path("both.seg.nrrd"), read_scan("cine"), [trachea, Segment("carotid", {frame: carotid})])
+        path = run(*words, "--avoid", "both.seg.nrrd")[0]["biopsy"]["path"]
+        assert (path["status"], path["unchecked"]) == (status, unchecked)
 
 
 def test_a_cine_gives_one_frame_or_all_until_the_lesion_leaves(run, facts_of):

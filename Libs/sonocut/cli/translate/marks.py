@@ -16,6 +16,7 @@ from sonocut.model.image import Frame, Structure
 from sonocut.model.view import View
 from sonocut.prompt import Prompt
 from sonocut.read.masks import read_mask, read_segments
+from sonocut.read.segments import Segment
 from sonocut.workflow.outlining import Recipe, outline, outline_structure
 
 _UNNAMED = "structure"
@@ -66,20 +67,34 @@ def _structures(view: View, marked_frame: Frame, options: MarkOptions, names_fil
 
 
 def _structures_in(path: Path, view: View, given_name: str, names_files: bool) -> Iterator[Structure]:
-    """Each segment of a file. One that is coded as the trachea counts as that."""
+    """Each segment of a file, also those that are on other frames only. One coded as the trachea counts as that."""
     file_name = path.name.partition(".")[0] if names_files else _UNNAMED
-    segments = read_segments(path, view.image.scan, view.frame)
+    here = read_segments(path, view.image.scan, view.frame)
+    segments = [*here, *_on_other_frames(path, view, here)]
     if not segments:
-        yield _structure_on(view, given_name or file_name, Role.AVOID, np.zeros_like(view.mask))
+        yield _structure_on(view, given_name or file_name, Role.AVOID, None)
     for segment in segments:
         # A file's only segment usually has a name that nobody chose, such as Segment_1.
         own_name = "" if names_files and len(segments) == 1 else segment.name
-        yield _structure_on(view, given_name or own_name or file_name, segment.role or Role.AVOID, segment.mask)
+        mask = segment.mask if segment in here else None
+        yield _structure_on(view, given_name or own_name or file_name, segment.role or Role.AVOID, mask)
 
 
-def _structure_on(view: View, name: str, role: Role, mask: np.ndarray) -> Structure:
+def _on_other_frames(path: Path, view: View, here: list[Segment]) -> list[Segment]:
+    """The segments of a file that have no pixel on the view's frame."""
+    if view.frame is None or view.image.scan.shape[0] == 1:
+        return []
+    try:
+        anywhere = read_segments(path, view.image.scan, None)
+    except SonoCutError:  # the mask of a single picture, which lies on whichever frame is meant
+        return []
+    names_here = {segment.name for segment in here}
+    return [segment for segment in anywhere if segment.name not in names_here]
+
+
+def _structure_on(view: View, name: str, role: Role, mask: np.ndarray | None) -> Structure:
     """A structure whose mask is empty there has a problem, so that it never stops counting silently."""
-    if mask.any():
+    if mask is not None and mask.any():
         return Structure(name, role, {view.frame: mask})
     return Structure(name, role, {}, problem="its mask is empty where the lesion is measured")
 
