@@ -122,6 +122,19 @@ def test_a_structure_that_one_row_marks_counts_for_every_lesion_on_that_image(fa
     assert [row["image"] for row in rows_of("out/measurements.csv")] == ["1", "1"]
 
 
+def test_a_structure_that_rows_mark_on_their_own_frames_is_marked_on_each(facts_of):
+    write_dicom("cine", np.array([NECK.image] * 3))
+    trachea = " ".join(typed(Box.around(NECK.parts["trachea"])))
+    lines = [
+        f"{name},nodule,cine,{frame},{NECK_BOX},0.13,0 4,{box}"
+        for frame, (name, box) in enumerate([("A", trachea), ("B", trachea), ("C", "")])
+    ]
+    facts = facts_of("exam", table("lesion,organ,image,frame,box,spacing,skin,trachea_box", *lines), "-o", "out")
+    statuses = [lesion["views"][0]["biopsy"]["path"]["status"] for lesion in facts["lesions"]]
+    assert statuses == ["clear", "clear", "unchecked"]
+    assert facts_of("exam", "out") == facts
+
+
 def test_fibroids_take_the_protocol_of_the_options_unless_their_row_differs(facts_of):
     fibroids = table("image,box,spacing,margin", f"across.png,{NECK_BOX},0.5,", f"along.png,{ALONG_BOX},0.5,6")
     facts = facts_of("exam", fibroids, "-o", "out", "--margin", 2, "--spot", 4, 8, "--spot-spacing", 4, 8)

@@ -202,7 +202,7 @@ def _on_shared_images(lesions: Sequence[Lesion]) -> tuple[Lesion, ...]:
 
 def _shared_images(images: Sequence[Image]) -> dict[Image, Image]:
     """For each row's image of one file, the image that takes its place."""
-    structures = named_apart(_distinct([structure for image in images for structure in image.structures]))
+    structures = named_apart(_joined(_distinct([structure for image in images for structure in image.structures])))
     skins = {tuple(image.skin.ravel()): image.skin for image in images if image.skin is not None}
     only_skin = next(iter(skins.values())) if len(skins) == 1 else None
 
@@ -222,3 +222,21 @@ def _distinct(structures: Sequence[Structure]) -> list[Structure]:
         masks = tuple((frame, mask.tobytes()) for frame, mask in structure.masks.items())
         by_content[structure.name, structure.role, masks] = structure
     return list(by_content.values())
+
+
+def _joined(structures: Sequence[Structure]) -> list[Structure]:
+    """What rows mark under one name on different frames is one structure, as it is in Slicer."""
+    joined: list[Structure] = []
+    for structure in structures:
+        index = next((index for index, other in enumerate(joined) if _continues(other, structure)), None)
+        if index is None:
+            joined.append(structure)
+        else:
+            joined[index] = dataclasses.replace(structure, masks={**joined[index].masks, **structure.masks})
+    return joined
+
+
+def _continues(first: Structure, second: Structure) -> bool:
+    is_namesake = (first.name, first.role) == (second.name, second.role)
+    are_on_frames = all(part.masks and None not in part.masks for part in (first, second))
+    return is_namesake and are_on_frames and first.masks.keys().isdisjoint(second.masks)
