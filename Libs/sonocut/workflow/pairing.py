@@ -10,14 +10,14 @@ from sonocut.model.exam import Exam
 from sonocut.model.lesion import Lesion, new_tracking_id
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """A name without the differences that typing it again makes: capitals, spaces and how accents are encoded."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _find(name: str, lesions: Sequence[Lesion], exam_name: str) -> Lesion | None:
     exact = [lesion for lesion in lesions if lesion.name == name]
-    found = exact or [lesion for lesion in lesions if _key(lesion.name) == _key(name)]
+    found = exact or [lesion for lesion in lesions if name_key(lesion.name) == name_key(name)]
     if len(found) > 1:
         raise SonoCutError(
             f"{exam_name} has {len(found)} lesions named {name}. Rename them, so that they can be paired."

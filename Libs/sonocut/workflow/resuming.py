@@ -11,6 +11,7 @@ from sonocut.model.lesion import Lesion
 from sonocut.model.view import View
 from sonocut.plain import to_plain
 from sonocut.prompt import Prompt
+from sonocut.workflow.pairing import name_key
 
 
 def with_work_from(exam: Exam, saved: Exam) -> tuple[Exam, list[str]]:
@@ -18,10 +19,10 @@ def with_work_from(exam: Exam, saved: Exam) -> tuple[Exam, list[str]]:
 
     An edited outline counts while its lesion has the same name, and the same prompt on the same picture.
     """
-    saved_lesions = {lesion.name: lesion for lesion in saved.lesions}
+    saved_lesions = {name_key(lesion.name): lesion for lesion in saved.lesions}
     lesions, notes = [], []
     for lesion in exam.lesions:
-        before = saved_lesions.get(lesion.name)
+        before = saved_lesions.get(name_key(lesion.name))
         if before is not None:
             views = tuple(_resumed(view, before) for view in lesion.views)
             if views != lesion.views:

@@ -58,6 +58,13 @@ def test_two_planes_are_one_nodule_with_three_diameters_and_one_advice(capsys, f
     assert float(rows[0]["max_diameter_mm"]) == pytest.approx(alone["max_diameter_mm"], abs=1e-4)
 
 
+@pytest.mark.parametrize("other", ["Côté1", "Co\u0302te\u0301 1"])
+def test_a_name_that_is_typed_again_is_the_same_lesion(facts_of, other):
+    views = table("lesion,image,box", f"Côté 1,across.png,{NECK_BOX}", f"{other},along.png,{ALONG_BOX}")
+    (lesion,) = facts_of("exam", views, "-o", "out")["lesions"]
+    assert len(lesion["views"]) == 2
+
+
 def test_a_follow_up_needs_only_the_earlier_folder_and_opens_again_without_it(facts_of):
     facts_of("exam", two_planes(0.1), "-o", "first")
     now = facts_of("exam", two_planes(0.13), "-o", "second", "--previous", "first")

@@ -25,6 +25,7 @@ from sonocut.plan.features import Feature, Worksheet
 from sonocut.plan.protocol import Protocol
 from sonocut.read.cases import Case
 from sonocut.read.scan import Scan
+from sonocut.workflow.pairing import name_key
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _rows_by_lesion(cases: Sequence[Case], is_follow_up: bool) -> list[list[Case
     for case in cases:
         if not _name_in(case):
             raise SonoCutError(f"Line {case.line} names no lesion. Give the same name on each of a lesion's rows.")
-        by_name[_name_in(case).casefold()].append(case)
+        by_name[name_key(_name_in(case))].append(case)
     return list(by_name.values())
 
 
