@@ -95,6 +95,17 @@ def test_a_renamed_lesion_is_paired_by_its_previous_column(facts_of):
     assert [lesion["growth"] is not None for lesion in facts["lesions"]] == [True, False]
 
 
+def test_a_follow_up_never_guesses_which_earlier_lesion_a_row_shows(facts_of, refusal_of):
+    across, along = f"across.png,{NECK_BOX},0.13", f"along.png,{ALONG_BOX},0.13"
+    facts_of("exam", table("image,box,spacing", across, along), "-o", "first")
+    follow_up = ["-o", "second", "--previous", "first"]
+    assert "Add a lesion column" in refusal_of("exam", table("image,box,spacing", along), *follow_up)
+    both = table("lesion,image,box,spacing,previous", f"A,{across},Lesion 1", f"A,{along},Lesion 2")
+    assert "differ in its previous name" in refusal_of("exam", both, *follow_up)
+    named = facts_of("exam", table("image,box,spacing,previous", f"{along},Lesion 2"), *follow_up)
+    assert (named["lesions"][0]["growth"]["significant"], named["not_found"]) == (False, ["Lesion 1"])
+
+
 def test_running_a_table_again_keeps_edited_masks_and_tracking_ids(facts_of):
     before = facts_of("exam", two_planes(), "-o", "out")["lesions"][0]["views"]
     tracking_id = lesions_in("out")[0]["tracking_id"]

@@ -119,9 +119,14 @@ def agreed(groups: Sequence[Group], cases: Sequence[Case]) -> Group:
         for value, case in given:
             first_value, first_case = given[0]
             if value != first_value:
-                raise SonoCutError(
-                    f"Lines {first_case.line} and {case.line} are views of one lesion, but differ in its "
-                    f"{name.replace('_', ' ')}. Give it on one of them, or the same on both."
-                )
+                raise disagreement(first_case, case, name.replace("_", " "))
             values[name] = value
     return dataclasses.replace(blank, **values)
+
+
+def disagreement(first: Case, second: Case, subject: str) -> SonoCutError:
+    """The error for two rows of one lesion that say different things of it."""
+    return SonoCutError(
+        f"Lines {first.line} and {second.line} are views of one lesion, but differ in its {subject}. "
+        "Give it on one of them, or the same on both."
+    )

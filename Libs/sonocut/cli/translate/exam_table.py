@@ -42,14 +42,10 @@ def exam_from_table(options: ExamOptions, earlier: Exam | None) -> TableExam:
     """Outline every row. One bad row stops it, since a report that lacks a lesion would mislead."""
     rows.count_cases(options.table)
     builder = _Builder(options, earlier)
-    by_lesion = _rows_by_lesion(list(rows.chosen_cases(options.table)), is_follow_up=earlier is not None)
+    by_lesion = _rows_by_lesion(list(rows.chosen_cases(options.table)), earlier)
     lesions = [builder.lesion(cases, number) for number, cases in enumerate(by_lesion, 1)]
-
-    earlier_names = {}
-    for lesion, cases in zip(lesions, by_lesion, strict=True):
-        for case in cases:
-            if case.text("previous"):
-                earlier_names[lesion.name] = case.text("previous")
+    named = {lesion.name: _earlier_name(cases) for lesion, cases in zip(lesions, by_lesion, strict=True)}
+    earlier_names = {name: earlier_name for name, earlier_name in named.items() if earlier_name}
     exam = Exam(_on_shared_images(lesions), options.title, options.date)
     return TableExam(exam, earlier_names, builder.notes)
 
@@ -59,11 +55,22 @@ def _name_in(case: Case) -> str:
     return " ".join(case.text("lesion").split())
 
 
-def _rows_by_lesion(cases: Sequence[Case], is_follow_up: bool) -> list[list[Case]]:
+def _earlier_name(cases: Sequence[Case]) -> str:
+    """What a lesion's rows say that it was called in the earlier exam."""
+    naming = [case for case in cases if case.text("previous")]
+    for case in naming:
+        if name_key(case.text("previous")) != name_key(naming[0].text("previous")):
+            raise exam_columns.disagreement(naming[0], case, "previous name")
+    return naming[0].text("previous") if naming else ""
+
+
+def _rows_by_lesion(cases: Sequence[Case], earlier: Exam | None) -> list[list[Case]]:
     """Rows with the same name are one lesion's views. In a table without names, each row is a lesion."""
     if not any(map(_name_in, cases)):
         has_both_planes = set(Plane) <= {exam_columns.plane_in(case) for case in cases}
-        if has_both_planes or (is_follow_up and len(cases) > 1):
+        is_paired_by_number = len(cases) > 1 or not cases[0].text("previous")
+        has_several = earlier is not None and max(len(cases), len(earlier.lesions)) > 1
+        if has_both_planes or (has_several and is_paired_by_number):
             raise SonoCutError(
                 f"The table {cases[0].table} does not say which lesion each row shows. Add a lesion column, "
                 "with the same name on each of a lesion's rows and in each exam."
