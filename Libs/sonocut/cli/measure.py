@@ -21,6 +21,7 @@ from sonocut.read.segments import Segment
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.findings import ExamFindings, LesionFindings
 from sonocut.workflow.importing import imported_view, without_false_depth
+from sonocut.write.atomic import check_outputs
 from sonocut.write.facts import Facts, frame_facts, view_facts
 
 
@@ -35,6 +36,8 @@ def run(arguments: argparse.Namespace) -> Status:
     scan = scan_of(image_options, where.frame)
     outputs.check_source(output, scan)
     segments = _segments(mask_file, scan, where)
+    further_overlays = outputs.overlay_paths(output, len(segments))[1:]
+    check_outputs([*output.paths, *further_overlays], [*scan.files, mask_file])
     ndim = max(ndim_of(frame) for segment in segments for frame in without_false_depth(segment.masks, scan))
     image = with_scale_of(image_of(scan, image_options, ndim), segments)
     organ = group_of(LesionOptions, arguments).organ

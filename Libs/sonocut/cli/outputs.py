@@ -44,6 +44,14 @@ def check_source(options: OutputOptions, scan: Scan) -> None:
         raise SonoCutError("A DICOM SEG needs a DICOM source to refer to.")
 
 
+def overlay_paths(options: OutputOptions, lesion_count: int) -> list[Path]:
+    """One picture for each lesion, if pictures are asked for. From the second on, their names have a number."""
+    first = options.overlay
+    if first is None:
+        return []
+    return [first, *(first.with_stem(f"{first.stem}-{number}") for number in range(2, lesion_count + 1))]
+
+
 def write_overlay(path: Path, findings: ViewFindings) -> None:
     """The picture as PNG, whatever the file is called."""
     draw_picture(findings).save(path, "PNG", compress_level=1)
@@ -65,10 +73,8 @@ def _write_outlines(options: OutputOptions, findings: ExamFindings, scratch: Scr
     if options.output:
         segments = [segment_of(lesion, lesion.views[0]) for lesion in lesions]
         notes.append(write_seg_nrrd(scratch(options.output), image.scan, segments))
-    if options.overlay:
-        for number, lesion in enumerate(findings.lesions, 1):
-            path = options.overlay if number == 1 else options.overlay.with_stem(f"{options.overlay.stem}-{number}")
-            write_overlay(scratch(path), lesion.views[0])
+    for path, lesion in zip(overlay_paths(options, len(lesions)), findings.lesions, strict=False):
+        write_overlay(scratch(path), lesion.views[0])
     if options.dicom_seg:
         from sonocut.write.dicom_seg import write_dicom_seg  # highdicom is slow to load
 

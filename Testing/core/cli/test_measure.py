@@ -57,6 +57,11 @@ def test_two_nodules_in_one_file_are_measured_apart(facts_of, refusal_of):
     assert facts_of("measure", "scan.png", "two.seg.nrrd", "--segment", "Small")["area_px"] == SMALL.sum()
     assert "small" in refusal_of("measure", "scan.png", "two.seg.nrrd", "--segment", "smal")
 
+    Image.fromarray(SCAN.image).save("scan-2.png")
+    assert "overwrite the input" in refusal_of("measure", "scan-2.png", "two.seg.nrrd", "--overlay", "scan.png")
+    facts_of("measure", "scan.png", "two.seg.nrrd", "--overlay", "seen.png")
+    assert sorted(path.name for path in Path().glob("seen*")) == ["seen-2.png", "seen.png"]
+
 
 def test_pages_are_frames_until_their_distance_is_given(facts_of):
     masks = [SMALL, SCAN.mask, SMALL]
