@@ -17,6 +17,8 @@ from sonocut.cli.batch import command
 from sonocut.cli.main import main
 from sonocut.cli.translate import images
 from sonocut.crop.box import Box
+from sonocut.read.segments import Segment
+from sonocut.write.seg_nrrd import write_seg_nrrd
 from Testing.command_files import edit_mask, growing_cine, mask_of, rows_of, trimmed, typed_calipers
 from Testing.samples import typed, write_dicom
 
@@ -103,6 +105,17 @@ def test_a_mask_that_cannot_be_read_fails_its_case_and_a_deleted_one_is_made_aga
         Path("out", row[name]).write_bytes(b"")
         assert batch() == [row]
         assert Path("out", row[name]).read_bytes()
+
+
+def test_a_case_that_is_only_measured_again_keeps_its_method_and_its_frame(batch):
+    frames, masks = growing_cine(SCAN, [1.0, 1.16])
+    write_dicom("cine", frames)
+    write_seg_nrrd(Path("cine.seg.nrrd"), read_scan("cine"), [Segment("A", dict(enumerate(masks)))])
+    row, column = np.argwhere(SCAN.mask)[100]
+    rows = batch(table=f"image,mask,frame,outside\nscan.png,mask.png,,\ncine,cine.seg.nrrd,0,{column} {row}\n")
+    assert [(row["method"], row["measured_frame"]) for row in rows] == [("made elsewhere", "0"), ("learned", "0")]
+    shutil.rmtree("out/overlays")
+    assert batch() == rows
 
 
 def test_a_table_of_results_that_the_user_has_worked_in_is_kept(batch):

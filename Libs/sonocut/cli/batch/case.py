@@ -168,9 +168,17 @@ def _settle(record: Record | None, work: _Work, target: Target) -> _Settled:
         return _edited(record, stem, work, target, pixels)
     if (record.request, record.pixels) != (work.request, pixels):
         return _outlined(work, target, pixels)
+    return _unchanged(record, work, target)
 
-    view = _view_in(mask_file, target, work.recipe.method, record.facts["review_reason"])
-    return _Settled(work.assess(view), stem, record.written_mask, pixels, record.lost)
+
+def _unchanged(record: Record, work: _Work, target: Target) -> _Settled:
+    """The mask that the batch wrote for this very request, as it was made and on the frame that was measured."""
+    is_imported = target.is_taken_as_it_is and record.measured_frame in target.masks
+    method, provenance = (None, Provenance.IMPORTED) if is_imported else (work.recipe.method, Provenance.OUTLINED)
+    view = _view_in(work.mask_file(record.stem), target, method, record.facts["review_reason"], provenance)
+    if record.measured_frame in view.outlines:
+        view = dataclasses.replace(view, frame=record.measured_frame)
+    return _Settled(work.assess(view), record.stem, record.written_mask, record.pixels, record.lost)
 
 
 def _outlined(work: _Work, target: Target, pixels: int) -> _Settled:

@@ -37,6 +37,11 @@ class Target:
     is_followed: bool
 
     @property
+    def is_taken_as_it_is(self) -> bool:
+        """Whether the prompt is a mask without correction points, so that no method runs on its frame."""
+        return self.prompt.mask is not None and not len(self.prompt.inside) + len(self.prompt.outside)
+
+    @property
     def extent(self) -> Box:
         """The part of the frame or volume that the prompt is about."""
         return extent_of(self.prompt, self.image.scan.shape[-ndim_of(self.frame) :])
@@ -103,11 +108,10 @@ def _given_masks(path: Path, segment: Segment, scan: Scan, options: PromptOption
 
 
 def outline_target(target: Target, recipe: Recipe, progress: Progress = no_progress) -> Outlined:
-    """Outline the lesion, and follow it if that is asked. A mask without correction points is taken as it is."""
-    prompt = target.prompt
+    """Outline the lesion, and follow it if that is asked."""
     outlines = dict(imported_view(target.image, target.masks).outlines) if target.masks else {}
-    if prompt.mask is None or len(prompt.inside) or len(prompt.outside):
-        outlines[target.frame] = outline(target.image, target.frame, prompt, recipe)
+    if not target.is_taken_as_it_is:
+        outlines[target.frame] = outline(target.image, target.frame, target.prompt, recipe)
     view = View(target.image, outlines, target.frame)
     if not target.is_followed:
         return Outlined(view)
