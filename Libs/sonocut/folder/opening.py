@@ -78,19 +78,37 @@ def read_exam(folder: str | os.PathLike[str]) -> Exam:
 
 def patient_in(folder: Path, record: ExamRecord) -> str:
     """Whose exam it is, as `Scan.patient` tells it. Only the folder's DICOM files know."""
-    for name in filter(is_dicom, record.files):
-        path = path_in(folder, name)
-        if path.is_file():
-            from sonocut.read.dicom.header import patient_of  # pydicom is slow to load
+    path = _dicom_file(folder, record)
+    if path is None:
+        return ""
+    from sonocut.read.dicom.header import patient_of  # pydicom is slow to load
 
-            return patient_of(path)
-    return ""
+    return patient_of(path)
+
+
+def _study_date_in(folder: Path, record: ExamRecord) -> str:
+    path = _dicom_file(folder, record)
+    if path is None:
+        return ""
+    from sonocut.read.dicom.header import study_date_of
+
+    return study_date_of(path)
+
+
+def _dicom_file(folder: Path, record: ExamRecord) -> Path | None:
+    """Any one that is still there."""
+    paths = (path_in(folder, name) for name in record.files if is_dicom(name))
+    return next((path for path in paths if path.is_file()), None)
 
 
 def _exam(folder: Path, record: ExamRecord) -> Exam:
-    patient = patient_in(folder, record)
+    patient, date = patient_in(folder, record), _study_date_in(folder, record)
+    own_images = {view.image for lesion in record.lesions for view in lesion.views}
     arrays = [_read_archive(path_in(folder, image.archive)) for image in record.images]
-    images = [_image(image, index, arrays[index], patient) for index, image in enumerate(record.images)]
+    images = []
+    for index, image in enumerate(record.images):
+        study_date = date if index in own_images else ""  # the earlier exam has no DICOM files here
+        images.append(_image(image, index, arrays[index], patient, study_date))
     contents = _Contents(folder, record, arrays, images)
 
     earlier = None
@@ -106,7 +124,7 @@ def _read_archive(path: Path) -> Arrays:
         return dict(archive)
 
 
-def _image(record: ImageRecord, index: int, arrays: Arrays, patient: str) -> Image:
+def _image(record: ImageRecord, index: int, arrays: Arrays, patient: str, study_date: str) -> Image:
     areas = {frame.frame: tuple(arrays[key] for key in frame.scanned_areas) for frame in record.frames}
     pixels = _pixels(record, arrays)
     scan = _SavedScan(
@@ -120,6 +138,7 @@ def _image(record: ImageRecord, index: int, arrays: Arrays, patient: str) -> Ima
         decode=lambda: pixels,
         beam=record.beam,
         patient=patient,
+        study_date=study_date,
         saved_areas=areas,
     )
     return Image(

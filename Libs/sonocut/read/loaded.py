@@ -53,6 +53,7 @@ class FileFacts:
     beam: tuple[float, ...] | None = None
     patient: str = ""
     volume_advice: str = ""
+    study_date: str = ""
 
     @classmethod
     def of(cls, scan: Scan, steps: Sequence[float] = ()) -> "FileFacts":
@@ -72,6 +73,7 @@ class FileFacts:
             scan.beam,
             scan.patient,
             scan.volume_advice,
+            scan.study_date,
         )
 
 

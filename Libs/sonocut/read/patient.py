@@ -1,9 +1,10 @@
-"""Telling whether two images are of one patient, without keeping who that is."""
+"""Telling whether two images are of one patient, without keeping who that is, and of one day."""
 
 import hashlib
 
 _NOBODY = ("", "0", "anon", "anonymous", "anonymized", "anonymised", "unknown", "none", "na", "noid", "noname")
 """What stands in for an identifier or a name that was removed or never entered."""
+_DATE_DIGITS = len("YYYYMMDD")
 
 
 def _meaningful(text: str) -> str:
@@ -26,3 +27,13 @@ def patient_digest(identifier: str, name: str, birth_date: str) -> str:
     else:
         return ""
     return hashlib.sha256("|".join(facts).encode(errors="replace")).hexdigest()
+
+
+def study_date(text: str) -> str:
+    """DICOM's Study Date as its eight digits, or empty if it is no date. Old scanners put points between them.
+
+    >>> study_date("1994.11.05"), study_date("00000000"), study_date("94.11.05")
+    ('19941105', '', '')
+    """
+    digits = "".join(filter(str.isdecimal, text))
+    return digits if len(digits) == _DATE_DIGITS and int(digits) else ""

@@ -67,6 +67,8 @@ class Scan:
     """The beam's direction along (slice, row, col), if the file says."""
     patient: str = field(default="", repr=False)
     """The same for all of one patient's files, and empty if the file does not tell. No export holds it."""
+    study_date: str = field(default="", repr=False)
+    """As YYYYMMDD, and empty if the file does not tell. Of an export, only the DICOM files hold it."""
     dicom: DicomSource | None = None
     parts: tuple[Path, ...] = ()
     """The files that hold the pixels, where they are not `path` itself."""

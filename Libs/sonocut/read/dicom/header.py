@@ -12,7 +12,7 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 
-from sonocut.read.patient import patient_digest
+from sonocut.read.patient import patient_digest, study_date
 from sonocut.read.problems import damaged
 
 _PYDICOM_ERRORS = (
@@ -82,6 +82,19 @@ def patient_in(header: Dataset) -> str:
         return patient_digest(
             *(str(header.get(name) or "") for name in ("PatientID", "PatientName", "PatientBirthDate"))
         )
+
+
+def study_date_in(header: Dataset) -> str:
+    """The day of a header's study."""
+    with warnings.catch_warnings(action="ignore"):
+        return study_date(str(header.get("StudyDate") or ""))
+
+
+def study_date_of(path: Path) -> str:
+    """What `Scan.study_date` is for any DICOM file."""
+    header = read_header(path)
+    with reading(path):
+        return study_date_in(header)
 
 
 def patient_of(path: str | os.PathLike) -> str:

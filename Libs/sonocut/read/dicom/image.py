@@ -10,7 +10,7 @@ from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
 from sonocut.read.choice import Choice
 from sonocut.read.dicom import vendors
-from sonocut.read.dicom.header import frame_count, patient_in, reading
+from sonocut.read.dicom.header import frame_count, patient_in, reading, study_date_in
 from sonocut.read.dicom.pixels import decode_frames
 from sonocut.read.dicom.placement import is_loaded_as_sequence, slicers_placement, stated_placement
 from sonocut.read.dicom.planes import Instance, Plane, planes_of
@@ -75,6 +75,7 @@ def _cartesian_scan(path: Path, instance: Instance, cartesian: vendors.Cartesian
         decode,
         path,
         patient=patient_in(header),
+        study_date=study_date_in(header),
         dicom=DicomSource((str(instance.path),), (time,) * shape[0]),
         parts=(instance.path,),
         is_placed=False,
@@ -104,6 +105,7 @@ def _scan(path: Path, instances: Sequence[Instance], choice: Choice) -> Scan:
         path,
         beam=beam_of(stack),
         patient=patient_in(header),
+        study_date=study_date_in(header),
         dicom=DicomSource(
             tuple(files if len(set(files)) > 1 else files[:1]),
             tuple(plane.frame for plane in stack.planes),
