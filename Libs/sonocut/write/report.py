@@ -101,7 +101,7 @@ def _measurements(lesion: LesionFindings) -> Markup:
     columns = [{label: with_unit(value, unit) for label, value, unit in view.measurement_rows()} for view in labels]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = [(name, *(column.get(name, "") for column in columns)) for name in names]
-    header = ("", *labels.values()) if len(labels) > 1 else ()
+    header = ("", *(label.replace(" view", "") for label in labels.values())) if len(labels) > 1 else ()
     return tag("div", tag("h3", "Measurements"), table(header, rows, "numbers"), kind="block")
 
 
