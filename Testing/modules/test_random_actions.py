@@ -21,8 +21,8 @@ from sonocut.model.lesion import Lesion
 from sonocut.model.view import Outline, View
 from sonocut.plan.features import Worksheet
 from sonocut.read.scan import Scan
+from sonocut.text import as_text, shown
 from sonocut.workflow.assessing import assess_lesion, assess_view
-from sonocut.write.text import as_text, shown
 from sonocut_slicer.store.owners import Part, StoredImage
 from Testing.host import scene
 from Testing.modules.shown import is_shown, rows_of

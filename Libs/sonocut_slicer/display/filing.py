@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import vtk
 from slicer import vtkMRMLNode
 
-from sonocut.write.text import Row, as_text, shown
+from sonocut.text import Row, as_text, shown
 from sonocut_slicer.display import spots
 from sonocut_slicer.display.styles import STYLES
 from sonocut_slicer.mrml import folders

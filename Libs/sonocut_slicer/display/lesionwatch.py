@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import vtk
 from slicer import vtkMRMLNode, vtkMRMLSegmentationNode
 
+from sonocut.text import Row
 from sonocut.workflow.assessing import conclude_lesion
 from sonocut.workflow.findings import LesionFindings
-from sonocut.write.text import Row
 from sonocut_slicer.display import filing
 from sonocut_slicer.display.imagewatch import ImageWatch
 from sonocut_slicer.display.viewwatch import ViewWatch

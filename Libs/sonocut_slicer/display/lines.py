@@ -5,8 +5,8 @@ from slicer import vtkMRMLMarkupsNode
 
 from sonocut import colours
 from sonocut.plan.biopsy_plan import BiopsyPlan, NeedlePath
+from sonocut.text import with_unit
 from sonocut.workflow.findings import ViewFindings
-from sonocut.write.text import with_unit
 from sonocut_slicer.display.handles import showPoints
 from sonocut_slicer.display.styles import markupOf, paint
 from sonocut_slicer.images.base import SceneImage

@@ -9,8 +9,8 @@ from sonocut.measurement import Measurements
 from sonocut.plan.biopsy_plan import BiopsyPlan
 from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.plan.tirads import Tirads
+from sonocut.text import Row
 from sonocut.workflow.findings import LesionFindings, ViewFindings
-from sonocut.write.text import Row
 
 
 @dataclass(frozen=True, eq=False)

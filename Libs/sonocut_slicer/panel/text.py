@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from sonocut import colours
 from sonocut.headline import Headline
-from sonocut.write.text import Row, with_unit
+from sonocut.text import Row, with_unit
 
 
 def escaped(text: str) -> str:

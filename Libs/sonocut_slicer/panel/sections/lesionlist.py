@@ -8,8 +8,8 @@ from slicer.i18n import tr as _
 
 from sonocut import colours
 from sonocut.headline import Headline, Severity, most_severe
+from sonocut.text import with_unit
 from sonocut.workflow.findings import ExamFindings, LesionFindings
-from sonocut.write.text import with_unit
 from sonocut_slicer.display.lesionwatch import LesionWatch
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.state import PanelState

@@ -7,7 +7,7 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from sonocut.plan.features import POINTS, Feature, Foci, Worksheet
-from sonocut.write.text import Row
+from sonocut.text import Row
 from sonocut_slicer.logic.lesions import Lesions
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.state import PanelState
