@@ -28,10 +28,9 @@ TRACHEA_BOX, SKIN = Box((112, 208, 298, 332)), (4, 50)
 WORKSHEET = Worksheet("solid", "hypoechoic", "smooth", ("none",), "wider than tall")
 
 
-def dicom(path, scan, step=0.13, patient="A"):
-    return write_dicom(
-        path, scan.image, regions=[((0, 0, *scan.image.shape), step, step)], PatientID=patient, StudyInstanceUID="1.2.3"
-    )
+def dicom(path, scan, step=0.13, patient="A", **more):
+    regions = [((0, 0, *scan.image.shape), step, step)]
+    return write_dicom(path, scan.image, regions=regions, PatientID=patient, StudyInstanceUID="1.2.3", **more)
 
 
 def load(logic, path):

@@ -117,6 +117,33 @@ def test_outline_marks_and_plan_follow_the_image(thyroid, move, playing):
     assert thyroid.process().box == NECK.box
 
 
+def off_transform(node):
+    node.SetAndObserveTransformNodeID(None)
+
+
+TRANSFORM_STEPS = {
+    "harden the image": lambda volume, _node: volume.HardenTransform(),
+    "take the image out": lambda volume, _node: off_transform(volume),
+    "harden both": lambda volume, node: (node.HardenTransform(), volume.HardenTransform()),
+    "take both out": lambda volume, node: (off_transform(node), off_transform(volume)),
+    "put both under another": lambda volume, node: scene.add_transform(scene.rigid(2), node, volume),
+}
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_under_it"),
+    [*((steps, True) for steps in TRANSFORM_STEPS), ("harden the image", False), ("take the image out", False)],
+)
+def test_a_segment_stays_on_its_pixels_whichever_node_the_user_moves_first(thyroid, steps, is_under_it):
+    volume, node = scene.add_volume(NECK.image, NECK.spacing), scene.add("vtkMRMLSegmentationNode")
+    scene.add_transform(scene.rigid(1), volume, *([node] if is_under_it else []))
+    key = scene.add_segment(node, "Mine", NECK.mask, volume)
+    thyroid.selectVolume(volume)
+    thyroid.adoptSegment(node, key)
+    TRANSFORM_STEPS[steps](volume, node)
+    assert np.array_equal(scene.mask_of(node, key, volume), NECK.mask)
+
+
 def test_a_scene_imported_twice_has_two_lesions_that_follow_their_own_segments(thyroid, tmp_path):
     airway = plan_with_trachea(thyroid, outline(thyroid))
     scene.save_and_reopen(tmp_path)

@@ -15,16 +15,14 @@ from slicer.i18n import tr as _
 
 from sonocut.errors import SonoCutError
 from sonocut_slicer.images.base import SceneImage
-from sonocut_slicer.mrml.segments import LABELMAP
+from sonocut_slicer.mrml.segments import LABELMAP, labelmapsIn
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.store import segmentnotes
 
 
 def isEmpty(node: vtkMRMLSegmentationNode) -> bool:
     """Whether none of a node's segments has a voxel."""
-    held = node.GetSegmentation()
-    labelmaps = [held.GetSegment(segmentId).GetRepresentation(LABELMAP) for segmentId in held.GetSegmentIDs()]
-    return not any(each and not each.IsEmpty() and each.GetScalarRange()[1] > 0 for each in labelmaps)
+    return not any(labelmap.GetScalarRange()[1] > 0 for labelmap in labelmapsIn(node))
 
 
 def playWithFrames(node: vtkMRMLSegmentationNode, image: SceneImage) -> None:

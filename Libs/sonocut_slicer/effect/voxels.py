@@ -18,14 +18,13 @@ from sonocut.metrics import compare
 from sonocut.read.placing import corners_on, index_map, place_labels
 from sonocut_slicer.effect.frames import isEmpty
 from sonocut_slicer.images.base import SceneImage
-from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, toVtk
+from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, toVtk
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.mrml.segments import vtkExtentOf
 
 _LEAST_KEPT_IOU = 0.8
 """Voxels that keep less of an outline are too coarse for it."""
-_SAME_VOXELS = 1e-4
 
 
 def _startingAt(placement: np.ndarray, box: Box) -> np.ndarray:
@@ -78,7 +77,7 @@ class Voxels:
     @property
     def areTheImages(self) -> bool:
         """Whether they lie on the image's voxels."""
-        return np.allclose(np.linalg.solve(self.grid.ijkToWorld, self._toWorld), np.eye(4), atol=_SAME_VOXELS)
+        return areSameVoxels(self.grid.ijkToWorld, self._toWorld)
 
     def placed(self, patch: Patch | None) -> Patch | None:
         """A patch of the image's grid on these voxels, also where that is beyond their extent."""

@@ -11,6 +11,8 @@ from sonocut.errors import SonoCutError
 
 _LEAST_DETERMINANT = 1e-12
 _PLACE_DECIMALS = 9
+_SAME_VOXELS = 1e-4
+"""Of a voxel."""
 
 
 def toArray(matrix: vtk.vtkMatrix4x4) -> np.ndarray:
@@ -49,6 +51,11 @@ def relativePlace(above: np.ndarray, otherAbove: np.ndarray) -> bytes:
     """A value that changes when one node moves against another, and not when their transforms move both."""
     relative = np.linalg.solve(otherAbove, above).round(_PLACE_DECIMALS)
     return (relative + 0.0).tobytes()  # the sum has no negative zeros
+
+
+def areSameVoxels(placement: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two matrices put each index in the same place."""
+    return np.allclose(np.linalg.solve(placement, other), np.eye(4), atol=_SAME_VOXELS)
 
 
 def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

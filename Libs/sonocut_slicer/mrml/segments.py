@@ -10,7 +10,7 @@ from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.read.placing import place_labels
 from sonocut.terms import Term
-from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, relativePlace, toVtk
+from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, relativePlace, toVtk
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
 from sonocut_slicer.mrml.patch import Patch
 
@@ -27,8 +27,6 @@ CHANGE_EVENTS = (
 """What a segmentation node sends when a segment may have changed or moved."""
 
 _NO_EXTENT = (0, -1) * 3
-_SAME_GRID = 1e-4
-"""Voxels."""
 
 _lastRead: dict[tuple[str, int], tuple[object, Patch | None]] = {}
 """For each labelmap's address and label: what it was read from, and the patch."""
@@ -54,6 +52,13 @@ def referenceOf(node: vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | Non
     return node.GetNodeReference(vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole())
 
 
+def labelmapsIn(holder: vtkMRMLSegmentationNode) -> list[vtkOrientedImageData]:
+    """The labelmap of each of a node's segments, but for those that have no extent."""
+    held = holder.GetSegmentation()
+    labelmaps = (held.GetSegment(segmentId).GetRepresentation(LABELMAP) for segmentId in held.GetSegmentIDs())
+    return [labelmap for labelmap in labelmaps if labelmap is not None and not labelmap.IsEmpty()]
+
+
 def _placed(labelmap: vtkOrientedImageData, label: int, above: np.ndarray, grid: Grid) -> Patch | None:
     values = numpy_support.vtk_to_numpy(labelmap.GetPointData().GetScalars())
     firstVoxel = labelmap.GetExtent()[4::-2]
@@ -61,8 +66,7 @@ def _placed(labelmap: vtkOrientedImageData, label: int, above: np.ndarray, grid:
     if stored is None:
         return None
     labelsToWorld = above @ filledBy(labelmap.GetImageToWorldMatrix)
-    labelsToGrid = grid.toIndex @ labelsToWorld[:, REVERSED_AXES]
-    isOnGrid = np.allclose(labelsToGrid, np.eye(4), atol=_SAME_GRID)
+    isOnGrid = areSameVoxels(grid.toWorld, labelsToWorld[:, REVERSED_AXES])
     if isOnGrid and stored.box.clipped(grid.shape) == stored.box:
         return stored
     labelsToWorld[:, 3] = labelsToWorld @ (*stored.box.low[::-1], 1)

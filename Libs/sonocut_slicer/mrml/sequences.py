@@ -96,6 +96,12 @@ class Playback:
             self.browser.SetOverwriteProxyName(sequence, False)
 
 
+def holdersOf(node: vtkMRMLSegmentationNode) -> list[vtkMRMLSegmentationNode]:
+    """Every node that holds segments for a segmentation node: itself, and the stored one of each frame."""
+    playback = Playback.of(node)
+    return [node, *playback.items] if playback else [node]
+
+
 def removeWithItems(proxy: vtkMRMLNode) -> None:
     """Take a node out of the scene, with the sequence that it shows."""
     if playback := Playback.of(proxy):

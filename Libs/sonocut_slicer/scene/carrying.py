@@ -8,8 +8,9 @@ import vtk
 from slicer import vtkMRMLSegmentationNode, vtkMRMLTransformNode, vtkMRMLVolumeNode
 
 from sonocut.errors import SonoCutError
-from sonocut_slicer.mrml.geometry import filledBy, parentToWorld, toVtk
-from sonocut_slicer.mrml.sequences import Playback
+from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, toVtk
+from sonocut_slicer.mrml.segments import labelmapsIn
+from sonocut_slicer.mrml.sequences import Playback, holdersOf
 
 _CLOSED_SURFACE = "Closed surface"
 
@@ -44,10 +45,8 @@ def moveSegments(node: vtkMRMLSegmentationNode, change: np.ndarray) -> None:
         return
     transform = vtk.vtkTransform()
     transform.SetMatrix(toVtk(change))
-    playback = Playback.of(node)
-    holders = [node, *playback.items] if playback else [node]
     # A proxy shares its segments with the current frame's item, and they must move once.
-    for segments in dict.fromkeys(holder.GetSegmentation() for holder in holders):
+    for segments in dict.fromkeys(holder.GetSegmentation() for holder in holdersOf(node)):
         hadSurface = segments.ContainsRepresentation(_CLOSED_SURFACE)
         segments.ApplyLinearTransform(transform)
         if hadSurface:
@@ -65,11 +64,24 @@ def _isBelow(node: vtkMRMLSegmentationNode, transform: vtkMRMLTransformNode | No
     return bool(transform and parent and parent.IsTransformNodeMyParent(transform))
 
 
+def _wasMovedFirst(node: vtkMRMLSegmentationNode, now: Placement) -> bool:
+    """Whether the user gave a segmentation the image's new parent before they gave it to the image.
+
+    One that has no parent may also never have had one. It is then not on the voxels that the image has now.
+    """
+    if node.GetParentTransformNode() is not now.parent:
+        return False
+    if now.parent is not None:
+        return True
+    labelmaps = (labelmap for holder in holdersOf(node) for labelmap in labelmapsIn(holder))
+    return any(areSameVoxels(filledBy(labelmap.GetImageToWorldMatrix), now.own) for labelmap in labelmaps)
+
+
 def _carryOne(node: vtkMRMLSegmentationNode, before: Placement, now: Placement, ownChange: np.ndarray) -> None:
-    if node.GetParentTransformNode() in (before.parent, now.parent):
+    if node.GetParentTransformNode() is before.parent:
         node.SetAndObserveTransformNodeID(now.parent.GetID() if now.parent else None)
         moveSegments(node, ownChange)
-    elif before.above is not None and now.above is not None:
+    elif before.above is not None and now.above is not None and not _wasMovedFirst(node, now):
         earlierAbove = now.above if _isBelow(node, now.parent) else before.above
         moveInWorld(node, now.above @ ownChange @ np.linalg.inv(earlierAbove))
 

@@ -4,15 +4,14 @@ from slicer import vtkMRMLSegmentationNode
 
 from sonocut_slicer.mrml import folders
 from sonocut_slicer.mrml.nodes import inScene, removeNode
-from sonocut_slicer.mrml.sequences import Playback, removeWithItems
+from sonocut_slicer.mrml.sequences import holdersOf, removeWithItems
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView, isOurs
 from sonocut_slicer.store.records import StructureRecord
 
 
 def removeSegments(node: vtkMRMLSegmentationNode, segmentIds: list[str]) -> None:
     """Take segments out of every frame. A node that SonoCut made goes with its last segment."""
-    playback = Playback.of(node)
-    holders = [node, *playback.items] if playback else [node]
+    holders = holdersOf(node)
     for holder in holders:
         for segmentId in segmentIds:
             if holder.GetSegmentation().GetSegment(segmentId):
