@@ -184,3 +184,13 @@ def test_an_earlier_exam_stays_with_the_patient_that_it_was_opened_for(thyroid, 
         add_view(thyroid, earlier, NECK.box)
     add_view(thyroid, load(thyroid, dicom(tmp_path / "other.dcm", NECK, patient="B")), NECK.box)
     assert thyroid.findings().exam.earlier is None
+
+
+def test_undo_leaves_a_pairing_that_came_after_the_step(thyroid, files, tmp_path):
+    examine(thyroid, *files)
+    thyroid.export(tmp_path / "earlier")
+    thyroid.jobs.lesions.describe(location="Isthmus")
+    thyroid.openEarlierExam(tmp_path / "earlier")
+    thyroid.undo()
+    (lesion,) = thyroid.findings().exam.lesions
+    assert (lesion.location, lesion.earlier.name) == ("Right lobe", "Right 1")

@@ -6,6 +6,7 @@ import slicer
 
 from sonocut import compare, measure, phantoms
 from sonocut.kinds import Role
+from sonocut.terms import TERMS
 from sonocut.workflow import assessing
 from sonocut_slicer.display import viewwatch
 from sonocut_slicer.images.opening import openImage
@@ -246,6 +247,33 @@ def test_every_write_can_be_undone_and_redone(thyroid):
     for expected in states[1:]:
         thyroid.redo()
         assert state() == expected
+
+
+def test_undo_leaves_painting_that_came_after_the_step(thyroid):
+    volume, parameters = outline(thyroid), thyroid.getParameterNode()
+    thyroid.jobs.avoiding.markByBox(scene.add_roi(volume, (115, 210, 300, 330)), Role.TRACHEA)
+    thyroid.confirmSpacing(0.2)
+    parameters.composition = "solid"
+    stored, view = StoredImage.of(volume), view_of(parameters)
+    (trachea,) = stored.record.structures
+    wider = np.roll(NECK.parts["trachea"], -20, 0) | NECK.parts["trachea"]
+    scene.paint(stored.segmentationOf(trachea), trachea.segmentId, wider, volume)
+    scene.paint(parameters.outputSegmentation, view.record.segmentId, NECK.mask, volume)
+    for step in (thyroid.undo, thyroid.undo, thyroid.redo, thyroid.undo):
+        step()
+        assert np.array_equal(thyroid.summary().mask, NECK.mask)
+        assert np.array_equal(scene.mask_of(stored.segmentationOf(trachea), trachea.segmentId, volume), wider)
+    assert (parameters.composition, stored.record.spacing) == ("", None)
+
+
+def test_undo_leaves_a_trachea_that_was_coded_after_the_step(thyroid):
+    volume = outline(thyroid)
+    thyroid.jobs.avoiding.markByBox(scene.add_roi(volume, PLAIN_TISSUE), Role.VESSEL)
+    output = thyroid.getParameterNode().outputSegmentation
+    key = scene.add_segment(output, "Airway", NECK.parts["trachea"], volume)
+    output.GetSegmentation().GetSegment(key).SetTag("TerminologyEntry", TERMS["trachea"].slicer_entry)
+    thyroid.undo()
+    assert [structure.name for structure in StoredImage.of(volume).record.structures] == ["Airway"]
 
 
 def test_any_segment_can_become_a_lesion_and_stays_when_that_is_removed(thyroid):
