@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from sonocut.crop.box import Box
-from sonocut.errors import SonoCutError
+from sonocut.errors import RowError, SonoCutError
 from sonocut.read.cells import DEFAULT_ENCODING, column_of, is_missing, parse_flag, parse_numbers
 from sonocut.text import as_text
 
@@ -67,7 +67,7 @@ class Case:
     def text(self, column: str) -> str:
         """A cell, or "" if it has no value."""
         if self.has_extra_cells:
-            raise SonoCutError(
+            raise RowError(
                 f"Line {self.line} has more cells than the header. "
                 f"Quote any cell that holds a {self.header.delimiter!r}."
             )
@@ -77,7 +77,7 @@ class Case:
     def path(self, column: str) -> Path:
         """A file, relative to the table."""
         if not self.text(column):
-            raise SonoCutError(f"Line {self.line} names no {column}.")
+            raise RowError(f"Line {self.line} names no {column}.")
         return self.beside_table(self.text(column))
 
     def parts(self, column: str) -> list[str]:
@@ -111,7 +111,7 @@ class Case:
         """The coordinates of a cell's points, one after another."""
         text = self.text(column)
         if _PAIRS.fullmatch(text):
-            raise SonoCutError(
+            raise RowError(
                 f"Line {self.line}: {column} is {text!r}, whose commas may part X from Y or start decimals. "
                 "Put spaces between the numbers, and points before decimals."
             )
@@ -121,14 +121,14 @@ class Case:
         """A cell's one number, or None if it is empty."""
         values = self.numbers(column)
         if len(values) > 1:
-            raise SonoCutError(f"Line {self.line}: {column} is {self.text(column)!r}, which is not one number.")
+            raise RowError(f"Line {self.line}: {column} is {self.text(column)!r}, which is not one number.")
         return values[0] if values else None
 
     def whole_number(self, column: str) -> int | None:
         """A cell's one whole number, or None if it is empty."""
         value = self.number(column)
         if value is not None and not value.is_integer():
-            raise SonoCutError(f"Line {self.line}: the {column} must be a whole number.")
+            raise RowError(f"Line {self.line}: the {column} must be a whole number.")
         return None if value is None else int(value)
 
     def box(self, column: str = "") -> Box | None:
@@ -149,8 +149,8 @@ class Case:
             raise self._no_whole_box()
         return given
 
-    def _no_whole_box(self) -> SonoCutError:
-        return SonoCutError(f"Line {self.line}: the box needs four numbers, or six for a volume.")
+    def _no_whole_box(self) -> RowError:
+        return RowError(f"Line {self.line}: the box needs four numbers, or six for a volume.")
 
     @contextlib.contextmanager
     def _naming(self, column: str) -> Iterator[None]:
@@ -158,7 +158,7 @@ class Case:
         try:
             yield
         except SonoCutError as error:
-            raise SonoCutError(f"Line {self.line}: {column} is {error}") from None
+            raise RowError(f"Line {self.line}: {column} is {error}") from None
 
 
 def _as_header(line: str) -> Header | None:
