@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -21,6 +22,10 @@ Answer = TypeVar("Answer")
 CRASHED = "Its process crashed; the file may be damaged."
 
 _WAITING_PER_WORKER = 8
+"""Parcels."""
+_QUICK_SECONDS = 0.1
+_QUICK_PARCEL = 6
+"""So many items travel together while each takes less than that."""
 _MOST_WORKERS = 61
 """Windows allows no more."""
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -41,38 +46,60 @@ def in_parallel(
     """`work` for each item. An item that kills its process, as a decoder can on a damaged file, gets `crashed`."""
     workers = worker_count(jobs)
     pool = _new_pool(workers)
-    unstarted = iter(items)
-    waiting: deque[tuple[Item, Future[Answer]]] = deque()
+    parcels = _parcels(items, workers)
+    waiting: deque[tuple[list[Item], Future[list[Answer]]]] = deque()
     try:
         while True:
             room = _WAITING_PER_WORKER * workers - len(waiting)
-            for item in itertools.islice(unstarted, room):
-                waiting.append((item, _submit(pool, work, item)))
+            for parcel in itertools.islice(parcels, room):
+                waiting.append((parcel, _submit(pool, work, parcel)))
             if not waiting:
                 return
 
-            item, future = waiting.popleft()
+            parcel, future = waiting.popleft()
             if not _has_crashed(future):
-                yield future.result()
+                yield from future.result()
                 continue
 
-            # Any of the items in flight may have been the cause, so this one is tried again by itself.
+            # Any of the items in flight may have been the cause, so each of these is tried again by itself.
             pool.shutdown()
-            with _new_pool(1) as alone:
-                second_try = _submit(alone, work, item)
-                yield crashed(item) if _has_crashed(second_try) else second_try.result()
+            for item in parcel:
+                yield _alone(work, item, crashed)
             pool = _new_pool(workers)
-            waiting = deque((item, _submit(pool, work, item)) for item, _ in waiting)
+            waiting = deque((parcel, _submit(pool, work, parcel)) for parcel, _ in waiting)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _submit(pool: ProcessPoolExecutor, work: Callable[[Item], Answer], item: Item) -> Future[Answer]:
-    """The item's future. In a pool that is broken already, it has crashed like the others."""
+def _parcels(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
+    """The items one at a time or, once they prove quick, several: handing one over costs about a millisecond."""
+    unstarted = iter(items)
+    start, handed_out = time.monotonic(), 0
+    size = 1
+    while parcel := list(itertools.islice(unstarted, size)):
+        yield parcel
+        handed_out += len(parcel)
+        finished = handed_out - _WAITING_PER_WORKER * workers  # roughly: the last ones are still waiting
+        are_quick = (time.monotonic() - start) * workers < finished * _QUICK_SECONDS
+        size = _QUICK_PARCEL if are_quick else 1
+
+
+def _work_through(work: Callable[[Item], Answer], parcel: list[Item]) -> list[Answer]:
+    return [work(item) for item in parcel]
+
+
+def _alone(work: Callable[[Item], Answer], item: Item, crashed: Callable[[Item], Answer]) -> Answer:
+    with _new_pool(1) as pool:
+        future = _submit(pool, work, [item])
+        return crashed(item) if _has_crashed(future) else future.result()[0]
+
+
+def _submit(pool: ProcessPoolExecutor, work: Callable[[Item], Answer], parcel: list[Item]) -> Future[list[Answer]]:
+    """The parcel's future. In a pool that is broken already, it has crashed like the others."""
     try:
-        return pool.submit(work, item)
+        return pool.submit(_work_through, work, parcel)
     except BrokenProcessPool as error:
-        future: Future[Answer] = Future()
+        future: Future[list[Answer]] = Future()
         future.set_exception(error)
         return future
 
