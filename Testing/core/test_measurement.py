@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from scipy import special
+from scipy import ndimage, special
 from scipy.spatial.transform import Rotation
 
 from sonocut import SonoCutError, compare, measure
+from sonocut.measurement.brightness import Neighbourhood
+from sonocut.measurement.pieces import Body
 from Testing.samples import ellipsoid, rotation
 
 
@@ -65,6 +67,16 @@ def test_brightness_is_against_tissue_and_not_the_black_outside_the_scan():
     disc = ellipsoid((80, 80), (40, 40), (20, 20))
     image = np.where(disc, 50, 200 * (np.arange(80) < 60))
     assert measure(disc, None, image).brightness_ratio == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_band_round_a_lesion_is_a_sixth_of_its_size_wide_and_leaves_out_its_edge(seed):
+    rng, ndim = np.random.default_rng(seed), 2 + seed % 2
+    lesion = ellipsoid((50,) * ndim, rng.uniform(5, 45, ndim), rng.uniform(2, 20, ndim))
+    body = Body.of(lesion)
+    around = Neighbourhood.of(body, lesion.shape)
+    near = ndimage.maximum_filter(lesion, 2 * (body.box.size // 6 + 2) + 1)
+    assert np.array_equal(around.band, around.sample(near & ~ndimage.maximum_filter(lesion, 3)))
 
 
 @pytest.mark.parametrize("ndim", [2, 3])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from sonocut.crop.box import Box
 from sonocut.crop.burned_in import burned_in
@@ -23,6 +22,20 @@ def _strides(size: np.ndarray) -> np.ndarray:
     while np.prod(np.ceil(size / strides)) > _MAX_SAMPLES:
         strides[(size / strides).argmax()] += 1
     return strides
+
+
+def _widened(mask: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """A mask with so many pixels added to both sides along each axis. Doubling is far quicker than scipy's filter."""
+    wide = mask.copy()
+    for axis, margin in enumerate(margins.tolist()):
+        lines = wide.swapaxes(0, axis)
+        done = 0
+        while done < margin:
+            shift = min(done + 1, margin - done)
+            lines[shift:] |= lines[:-shift]
+            lines[:-shift] |= lines[shift:]
+            done += shift
+    return wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +58,8 @@ class Neighbourhood:
         lesion = whole[tuple(slice(None, None, stride) for stride in strides)]
         if not lesion.any():  # it is thin enough to slip between the samples
             lesion, strides = whole, np.ones_like(strides)
-        near = ndimage.maximum_filter(lesion, 2 * (widths // strides) + 1)
-        blurred_edge = ndimage.maximum_filter(lesion, 3)
+        near = _widened(lesion, widths // strides)
+        blurred_edge = _widened(lesion, np.ones_like(strides))
         return cls(box.low, strides, lesion, near & ~blurred_edge)
 
     @property

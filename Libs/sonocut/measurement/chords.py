@@ -1,5 +1,7 @@
 """The edge of a mask to a fraction of a pixel, its longest chords, and its perimeter."""
 
+import functools
+
 import numpy as np
 from scipy import ndimage
 
@@ -19,6 +21,9 @@ _TURNS = 30
 _LINE_DIRECTIONS = 16
 _STRIDE_PIXELS = 3.2
 """Strides of about this length are the shortest that come near all those directions."""
+_REMEMBERED_SPACINGS = 8
+_SAME_LENGTH = 1e-5
+"""A share. Lengths that differ by less are one length, rounded differently."""
 
 
 def _crossings(level: np.ndarray, inside: np.ndarray, axis: int) -> np.ndarray:
@@ -46,7 +51,7 @@ def _farthest_pair(points: np.ndarray) -> np.ndarray:
     middle = (points.min(0) + points.max(0)) / 2
     radii = np.linalg.norm(points - middle, axis=1)
     known_length = np.linalg.norm(points - points[radii.argmax()], axis=1).max()
-    could_end_longer = (radii + radii.max() >= known_length) | np.isclose(radii + radii.max(), known_length)
+    could_end_longer = radii + radii.max() >= known_length * (1 - _SAME_LENGTH)
     candidates = np.flatnonzero(could_end_longer)
     outermost_first = candidates[np.argsort(-radii[candidates], kind="stable")]
     tried = outermost_first[:: len(candidates) // _MAX_CANDIDATES + 1]
@@ -90,8 +95,10 @@ def longest_chords(edge: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
     return [chord / steps for chord in chords]
 
 
-def perimeter(mask: np.ndarray, steps: np.ndarray) -> float:
-    """Crofton's formula: count how often lines of many directions cross the edge. A staircase does not inflate it."""
+@functools.lru_cache(maxsize=_REMEMBERED_SPACINGS)
+def _line_families(*spacing: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each direction: the stride in pixels along it, its share of the angles, and the gap between its lines."""
+    steps = np.array(spacing)
     wanted_angles = np.linspace(0, np.pi, _LINE_DIRECTIONS, endpoint=False)
     wanted = np.c_[np.sin(wanted_angles), np.cos(wanted_angles)]
     strides = np.round(wanted * _STRIDE_PIXELS * steps.max() / steps).astype(int)
@@ -99,6 +106,12 @@ def perimeter(mask: np.ndarray, steps: np.ndarray) -> float:
     angles = np.unwrap(np.arctan2(*(strides * steps).T))
     angle_shares = (np.roll(angles, -1) - np.roll(angles, 1)) % np.pi / 2
     line_gaps = steps.prod() / np.linalg.norm(strides * steps, axis=1)
+    return strides, angle_shares, line_gaps
+
+
+def perimeter(mask: np.ndarray, steps: np.ndarray) -> float:
+    """Crofton's formula: count how often lines of many directions cross the edge. A staircase does not inflate it."""
+    strides, angle_shares, line_gaps = _line_families(*steps.tolist())
 
     # With room at the end of each row, a stride is one offset in the flattened mask.
     padded = np.pad(mask, ((0, 0), (0, np.abs(strides[:, 1]).max())))

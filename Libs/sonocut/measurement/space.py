@@ -1,5 +1,6 @@
 """True space: a mask's indices times its spacing, and the beam's direction in it."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +70,7 @@ class Beam:
         """The array's axis that it runs most nearly along."""
         return int(np.abs(self.direction).argmax())
 
-    @property
+    @functools.cached_property
     def across(self) -> np.ndarray:
         """Unit vectors at right angles to it, as rows: one on a frame, two in a volume.
 
