@@ -9,13 +9,12 @@ from sonocut.cli.options import ImageOptions, LesionOptions, OutputOptions, Prom
 from sonocut.cli.status import Status
 from sonocut.cli.translate.images import image_of, scan_of, with_scale_of
 from sonocut.cli.translate.positions import ndim_of
-from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ
 from sonocut.model.exam import Exam
 from sonocut.model.image import Image
 from sonocut.model.lesion import Lesion
 from sonocut.organs import ORGANS
-from sonocut.read.masks import read_outline, read_segments
+from sonocut.read.masks import read_outline, read_outlines
 from sonocut.read.scan import Scan
 from sonocut.read.segments import Segment
 from sonocut.workflow.assessing import assess_exam
@@ -57,11 +56,7 @@ def run(arguments: argparse.Namespace) -> Status:
 def _segments(path: Path, scan: Scan, where: PromptOptions) -> list[Segment]:
     if where.segment:
         return [read_outline(path, scan, where.frame, name=where.segment)]
-    segments = read_segments(path, scan, where.frame)
-    if not segments:
-        place = "" if where.frame is None else f" on frame {where.frame}"
-        raise SonoCutError(f"The mask {path} is empty{place}, so there is nothing to measure.")
-    return segments
+    return read_outlines(path, scan, where.frame)
 
 
 def _lesion(segment: Segment, number: int, image: Image, given_organ: Organ) -> Lesion:

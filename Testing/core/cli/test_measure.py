@@ -93,3 +93,12 @@ def test_one_slice_of_a_volume_has_an_area_and_no_volume(facts_of):
 def test_an_empty_mask_is_refused(refusal_of):
     Image.fromarray(np.zeros_like(SCAN.mask)).save("empty.png")
     assert "is empty" in refusal_of("measure", "scan.png", "empty.png")
+
+
+def test_a_lesion_that_is_half_off_the_image_is_refused(refusal_of):
+    for name, pixels, left in (("scan.nrrd", SCAN.image, 0), ("mask.nrrd", SMALL.astype(np.uint8), -6)):
+        image = sitk.GetImageFromArray(pixels)
+        image.SetSpacing((0.2, 0.2))
+        image.SetOrigin((left, 0))
+        sitk.WriteImage(image, name)
+    assert "does not lie on the image" in refusal_of("measure", "scan.nrrd", "mask.nrrd")
