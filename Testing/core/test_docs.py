@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -51,10 +52,27 @@ def test_each_troubleshooting_heading_is_in_a_message():
     assert [heading for heading in headings if heading not in source] == []
 
 
+def anchors_in(markdown):
+    """As GitHub makes them of the headings outside code: without punctuation, and numbered where they repeat."""
+    prose = re.sub(r"^```.*?^```", "", markdown, flags=re.M | re.S)
+    anchors, seen = [], Counter()
+    for heading in re.findall(r"^#{1,6} +(.+?) *$", prose, re.M):
+        shown = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", heading)
+        anchor = re.sub(r"[^\w -]", "", shown.lower()).replace(" ", "-")
+        anchors.append(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
+        seen[anchor] += 1
+    return anchors
+
+
+def test_anchors_follow_githubs_rule():
+    page = "# Nodules: TI-RADS\n```sh\n# a comment\n```\n## The `a_b` [file's](x.md) size\n## Use\n### Use\n"
+    assert anchors_in(page) == ["nodules-ti-rads", "the-a_b-files-size", "use", "use-1"]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            assert re.search(rf"^#+ {anchor.replace('-', '.')}$", path.read_text("utf-8"), re.M | re.I), anchor
+            assert anchor in anchors_in(path.read_text("utf-8"))
