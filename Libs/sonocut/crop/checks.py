@@ -17,8 +17,9 @@ MIN_BOX = 8
 MIN_BOX_SLICES = 3
 MIN_SPACING_MM = 1e-4
 MAX_SPACING_MM = 100
+MAX_CHANNELS = 4
+"""A last axis of up to this length is colour."""
 
-_MAX_CHANNELS = 4
 _REAL_KINDS = "buif"
 """numpy's letters for bool, unsigned, signed and floating-point arrays."""
 _GLANCE = 32
@@ -73,11 +74,11 @@ def checked_pixels(image: Any, ndim: int) -> np.ndarray:
     if pixels.dtype.kind not in _REAL_KINDS:
         raise SonoCutError("The image must be an array of real numbers. To open a file, use sonocut.read_scan.")
     check_size(pixels.shape[:ndim] or (1,))
-    has_colour = pixels.ndim == ndim + 1 and 1 <= pixels.shape[-1] <= _MAX_CHANNELS
+    has_colour = pixels.ndim == ndim + 1 and 1 <= pixels.shape[-1] <= MAX_CHANNELS
     if pixels.ndim != ndim and not has_colour:
         raise SonoCutError(
             f"An image of shape {pixels.shape} does not suit a box of {2 * ndim} numbers. "
-            f"Four numbers mean one frame and six a volume; a last axis of up to {_MAX_CHANNELS} is colour."
+            f"Four numbers mean one frame and six a volume; a last axis of up to {MAX_CHANNELS} is colour."
         )
     return pixels
 
