@@ -180,9 +180,14 @@ def _between_echoes(has_echo: np.ndarray, axis: int) -> np.ndarray:
     return np.asarray(after_first & before_last)
 
 
+def _without_alpha(pixels: np.ndarray) -> np.ndarray:
+    """The three channels of colour, or the one of grey."""
+    return pixels[..., : 3 if pixels.shape[-1] >= 3 else 1]
+
+
 def _swept(pixels: np.ndarray) -> np.ndarray | None:
     """The voxels that the probe swept, or None for all. A reconstruction leaves the others at the lowest value."""
-    grey = pixels if pixels.ndim == 3 else pixels[..., :3].max(axis=-1)
+    grey = pixels if pixels.ndim == 3 else _without_alpha(pixels).max(axis=-1)
     strides = [side // _COARSE_SIDE + 1 for side in grey.shape]
     coarse = grey[:: strides[0], :: strides[1], :: strides[2]]
     lowest = np.nan_to_num(coarse, nan=-np.inf).min()

@@ -94,11 +94,14 @@ def test_a_real_scanners_header_is_outside():
     assert not area[:102].any()
 
 
-def test_a_volume_is_scanned_where_the_probe_swept():
+@pytest.mark.parametrize("has_alpha", [False, True])
+def test_a_volume_is_scanned_where_the_probe_swept(has_alpha):
     slices, rows, cols = np.ogrid[:70, :100, :110]
     cone = np.hypot(slices - 35, cols - 55) < 0.3 * rows + 20
     cyst = ellipsoid(cone.shape, (35, 60, 55), (12, 12, 12))
     echoes = np.random.default_rng(0).integers(1, 255, cone.shape, np.uint8)
-    area = Scan.from_array(echoes * (cone & ~cyst)).scanned_area(None, (23, 48, 43, 47, 72, 67))
+    grey = echoes * (cone & ~cyst)
+    pixels = np.stack([grey, np.full_like(grey, 255)], axis=-1) if has_alpha else grey
+    area = Scan.from_array(pixels).scanned_area(None, (23, 48, 43, 47, 72, 67))
     assert area[cone].mean() > 0.99
     assert not area[~cone].any()
