@@ -15,6 +15,8 @@ from sonocut.crop.grey import to_grey
 from sonocut.crop.window import resize
 
 AXES = (0, 1, 2)
+BEAM_AXIS = 1
+"""The beam is taken to run down the rows."""
 CELLS_A_SIDE = 46
 _SURROUNDINGS = 0.2
 """The block reaches this share of the box's size beyond each side."""
@@ -39,8 +41,8 @@ def interpolation(indices: np.ndarray, length: int) -> np.ndarray:
     return np.asarray(np.maximum(1 - distance, 0), np.float32)
 
 
-@functools.lru_cache(maxsize=64)
-def _blurring(length: int, sigma: float) -> np.ndarray:
+@functools.lru_cache(maxsize=512)
+def blurring(length: int, sigma: float) -> np.ndarray:
     """The matrix that blurs a line. On a block, three such products take a fifth of the time of scipy's filter."""
     return np.asarray(ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0))
 
@@ -105,7 +107,7 @@ class Block:
     def blurred(self, values: np.ndarray, width: float | np.ndarray) -> np.ndarray:
         """Values on the cells after a Gaussian blur, whose sigma is one length, or one for each axis."""
         sigmas = (width / self.cell_length).tolist()
-        return along_each_axis(values, [_blurring(self.shape[axis], sigmas[axis]) for axis in AXES])
+        return along_each_axis(values, [blurring(self.shape[axis], sigmas[axis]) for axis in AXES])
 
     def _mean_of_slices(self, axis: int, first: int, weights: np.ndarray) -> np.ndarray:
         """A weighted mean of the volume's slices across `axis` from `first` on, as far as the region covers them."""

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from sonocut.crop.block import AXES, Block, other_axes
+from sonocut.crop.block import AXES, BEAM_AXIS, Block, other_axes
 from sonocut.crop.box import Box
-from sonocut.methods.volume.grey_guess import BEAM_AXIS
 
 _RING_CELLS = (2, 7)
 """The tissue round a section is read between these many cells from it."""

@@ -9,13 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from sonocut.crop.block import AXES, Block
+from sonocut.crop.block import AXES, BEAM_AXIS, Block
 from sonocut.crop.box import Box
 from sonocut.methods.finish import filled
 from sonocut.methods.volume.masses import Masses, pieces_holding, without_specks
 
-BEAM_AXIS = 1
-"""Shadows are looked for down the rows."""
 _SPECKLE_BLUR = 1.6
 _SHAPE_BLUR = 1.5
 _LAYER_BLUR = np.array([14, 1.5, 14])

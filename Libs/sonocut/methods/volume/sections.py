@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from sonocut.crop.block import AXES, Block, other_axes
+from sonocut.crop.block import AXES, BEAM_AXIS, Block, other_axes
 from sonocut.crop.box import Box
 from sonocut.crop.window import resize
 from sonocut.errors import NoOutlineError
 from sonocut.methods.finish import to_mask
-from sonocut.methods.volume.grey_guess import BEAM_AXIS
 from sonocut.result import Finding, Task, no_progress
 
 FrameFinder = Callable[[Task], Finding]
