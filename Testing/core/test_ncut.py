@@ -15,7 +15,6 @@ from sonocut.methods.ncut.cues import cues_of
 from sonocut.methods.ncut.cut import constrained_cut
 from sonocut.methods.ncut.graphs import ViewGraph
 from sonocut.methods.ncut.rays import RADII, RAYS, SIZE, STEPS, to_rays, to_view
-from sonocut.methods.normalized_cut import best_threshold
 from Testing.samples import ellipsoid
 
 BOTH = pytest.mark.parametrize("segment", [segment_fibroid, segment_nodule])
@@ -40,16 +39,6 @@ def test_the_chain_gives_the_marginals_of_a_closed_loop():
     for ray in (0, 20, RAYS - 1):
         round_the_loop = np.linalg.multi_dot(steps[ray:] + steps[:ray]).diagonal()
         assert beliefs[0, ray] == pytest.approx(round_the_loop / round_the_loop.sum(), abs=1e-3)
-
-
-def test_the_best_threshold_keeps_to_the_allowed_counts():
-    weights = np.diag([1, 0.01, 1, 0.1, 1], 1)
-    weights += weights.T
-
-    def below(counts):
-        return best_threshold(sparse.coo_array(weights), weights.sum(1), np.arange(6), counts)[0].sum()
-
-    assert [below(counts) for counts in (None, range(3, 6), range(3, 4))] == [2, 4, 3]
 
 
 def test_the_cut_moves_an_unsure_border_to_the_weakest_link_unless_a_point_forbids_it():

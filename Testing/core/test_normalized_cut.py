@@ -1,10 +1,19 @@
+"""The normalized cut against brute force and exact solutions."""
+
 import itertools
 
 import numpy as np
 import pytest
 from scipy import linalg, sparse
 
-from sonocut.methods.normalized_cut import best_split, cut_recursively, discretise, eigenvectors, fiedler
+from sonocut.methods.normalized_cut import (
+    best_split,
+    best_threshold,
+    cut_recursively,
+    discretise,
+    eigenvectors,
+    fiedler,
+)
 
 
 def clustered(sizes, seed):
@@ -35,6 +44,16 @@ def test_the_two_way_cut_solves_equation_19_and_reports_its_ncut(sizes):
     side, value = best_split(sparse.coo_array(weights))
     assert np.array_equal(side == side[0], truth == 0)
     assert value == pytest.approx(ncut(weights, truth))
+
+
+def test_the_best_threshold_keeps_to_the_allowed_counts():
+    weights = np.diag([1, 0.01, 1, 0.1, 1], 1)
+    weights += weights.T
+
+    def below(counts):
+        return best_threshold(sparse.coo_array(weights), weights.sum(1), np.arange(6), counts)[0].sum()
+
+    assert [below(counts) for counts in (None, range(3, 6), range(3, 4))] == [2, 4, 3]
 
 
 def test_cutting_stops_at_the_threshold():

@@ -60,9 +60,8 @@ def test_an_orphan_joins_the_adjacent_cluster_of_nearest_grey():
 
 
 def test_compactness_weighs_grey_levels_as_equation_5_does():
-    image = np.where(np.arange(60) < 22, 100.0, 110.0) * np.ones(
-        (30, 1)
-    )  # the two seeds are halfway apart at column 30
+    # The grey steps up at column 22, and column 30 lies halfway between the two seeds.
+    image = np.tile(np.where(np.arange(60) < 22, 100.0, 110.0), (30, 1))
     assert abs((superpixels(image, 900, 5)[15] == 0).sum() - 22) <= 1
     assert abs((superpixels(image, 900, 200)[15] == 0).sum() - 30) <= 1
 
@@ -127,11 +126,11 @@ def test_the_three_criteria():
 
 
 def test_ten_phantoms_reach_090():
-    results = [
-        (segment_fibroid(p.image, p.box, method="paper", expected_area=p.mask.sum()), p)
-        for p in map(phantoms.fibroid, range(10))
-    ]
-    assert np.mean([compare(result.mask, p.mask).iou for result, p in results]) >= 0.90
+    scores = []
+    for scan in map(phantoms.fibroid, range(10)):
+        result = segment_fibroid(scan.image, scan.box, method="paper", expected_area=scan.mask.sum())
+        scores.append(compare(result.mask, scan.mask).iou)
+    assert np.mean(scores) >= 0.90
 
 
 @pytest.mark.parametrize("kind", phantoms.THREE_TUMOUR_KINDS)

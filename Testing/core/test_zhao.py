@@ -1,5 +1,6 @@
 """Zhao 2013, each equation against a slow, literal version or a known answer."""
 
+import itertools
 import subprocess
 import sys
 
@@ -21,13 +22,8 @@ from Testing.shared import ROOT
 
 def test_the_defaults_are_the_published_values():
     s = Zhao()
-    assert (s.iterations, s.edge_keeping, s.line_keeping, s.edge_selection, s.edge_slope) == (
-        50,
-        0.15,
-        1.4,
-        0.015,
-        0.015,
-    )
+    assert s.iterations == 50
+    assert (s.edge_keeping, s.line_keeping, s.edge_selection, s.edge_slope) == (0.15, 1.4, 0.015, 0.015)
     assert (s.ncut_limit, s.sigma_position, s.sigma_grey, s.radius, s.crop_size) == (0.065, 0.1, 0.3, 20, 128)
 
 
@@ -56,9 +52,9 @@ def test_diffusion_is_equations_12_to_15():
             n = np.array([-m[1], m[0]])
             slowing = 1 + 0.15 * (dv @ m) ** 2 + 1.4 * (m @ hv @ m) ** 2
             f3 = 1 - 1 / (1 + 0.015 * (dv @ m) ** 2)
-            change[pixel] = 0.8 * (m @ hu @ m / slowing + n @ hu @ n / slowing**0.5) - 2 * f3 * np.tanh(
-                0.3 * (m @ hv @ m)
-            ) * abs(du @ m)
+            smoothing = m @ hu @ m / slowing + n @ hu @ n / slowing**0.5
+            sharpening = f3 * np.tanh(0.3 * (m @ hv @ m)) * abs(du @ m)
+            change[pixel] = 0.8 * smoothing - 2 * sharpening
         u = u + 0.2 * change
     assert diffuse(image, s) == pytest.approx(u, abs=0.01)
 
@@ -84,10 +80,9 @@ def test_the_fractional_masks_add_up_to_table_1_and_their_greatest_is_added():
 def test_the_pixel_graph_is_equation_18():
     grey = np.random.default_rng(0).random((6, 6))
     pixels = list(np.ndindex(6, 6))
-    graph = group_graph(
-        np.array([(*pixel, grey[pixel]) for pixel in pixels]).T, np.ones(36), 6, Zhao(radius=3, sigma_position=0.4)
-    ).toarray()
-    for (i, a), (j, b) in ((x, y) for x in enumerate(pixels) for y in enumerate(pixels)):
+    features = np.array([(*pixel, grey[pixel]) for pixel in pixels]).T
+    graph = group_graph(features, np.ones(36), 6, Zhao(radius=3, sigma_position=0.4)).toarray()
+    for (i, a), (j, b) in itertools.product(enumerate(pixels), repeat=2):
         apart = np.linalg.norm(np.subtract(a, b))
         assert graph[i, j] == pytest.approx(
             np.exp(-((grey[a] - grey[b]) ** 2) / 0.09) * np.exp(-((apart / 6) ** 2) / 0.16) * (apart < 3)
@@ -110,12 +105,10 @@ def test_a_nodule_that_was_cut_in_two_is_picked_whole():
 
 @pytest.mark.parametrize("make", [phantoms.nodule, phantoms.neck])
 def test_ten_phantoms_reach_085(make):
-    assert (
-        np.mean(
-            [compare(segment_nodule(p.image, p.box, method="paper").mask, p.mask).iou for p in map(make, range(10))]
-        )
-        >= 0.85
-    )
+    scores = []
+    for scan in map(make, range(10)):
+        scores.append(compare(segment_nodule(scan.image, scan.box, method="paper").mask, scan.mask).iou)
+    assert np.mean(scores) >= 0.85
 
 
 def test_on_the_whole_neck_the_trachea_is_a_region_and_the_nodule_is_picked():
@@ -123,12 +116,8 @@ def test_on_the_whole_neck_the_trachea_is_a_region_and_the_nodule_is_picked():
     for neck in map(phantoms.neck, range(10)):
         result = segment_nodule(neck.image, Box.around(neck.parts["view"]), method="paper")
         labels = result.stage("partition")
-        scores.append(
-            (
-                compare(labels == labels[200, 270], neck.parts["trachea"] & neck.parts["view"]).iou,
-                compare(result.mask, neck.mask).iou,
-            )
-        )
+        trachea = compare(labels == labels[200, 270], neck.parts["trachea"] & neck.parts["view"])
+        scores.append((trachea.iou, compare(result.mask, neck.mask).iou))
     assert (np.mean(scores, 0) >= (0.75, 0.85)).all(), scores
 
 
