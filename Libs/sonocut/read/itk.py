@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from sonocut.crop.checks import check_size
+from sonocut.crop.checks import MAX_CHANNELS, check_size
 from sonocut.read.problems import damaged
-from sonocut.read.raster import MAX_CHANNELS, Axes
+from sonocut.read.raster import Axes
 
 
 def reader_name(path: Path) -> str:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sonocut.crop.checks import MAX_CHANNELS
 from sonocut.errors import SonoCutError
 from sonocut.read import plus
 from sonocut.read.nrrd_data import Header, read_header, read_values
 from sonocut.read.problems import damaged
-from sonocut.read.raster import MAX_CHANNELS, NO_SPACING, UNKNOWN_UNIT, Axes, Raster, mm_in_unit
+from sonocut.read.raster import NO_SPACING, UNKNOWN_UNIT, Axes, Raster, mm_in_unit
 
 _DOMAIN_KINDS = ("domain", "space", "list", "", "???", "none")
 _OTHER_COLOUR_SPACES = ("hsv-color", "xyz-color")

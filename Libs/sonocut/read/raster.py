@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sonocut.calibration import Scale, is_sheared
-from sonocut.crop.checks import check_size
+from sonocut.crop.checks import MAX_CHANNELS, check_size
 from sonocut.errors import SonoCutError
 from sonocut.read import plus
 from sonocut.read.choice import Choice
 from sonocut.read.scan import Kind, Scan
 
-MAX_CHANNELS = 4
 NO_SPACING = "its header gives no pixel size"
 UNKNOWN_UNIT = "its spacing is in a unit that is no known length"
 _MM_IN_UNIT = {

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from sonocut.calibration import Calibration, Scale
 from sonocut.crop.box import Box
-from sonocut.crop.checks import check_size, checked_pixels, checked_spacing, numbers
+from sonocut.crop.checks import MAX_CHANNELS, check_size, checked_pixels, checked_spacing, numbers
 from sonocut.errors import SonoCutError
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 Frames = np.ndarray | Sequence[np.ndarray]
 """Frames or slices, each of rows, columns and perhaps colour."""
 
-_MAX_CHANNELS = 4
 _KEPT_FINDERS = 8
 
 
@@ -214,7 +213,7 @@ def _kind_of(pixels: Any) -> Kind:
     if isinstance(pixels, list | tuple) and pixels and np.ndim(pixels[0]) >= 2:
         return Kind.CINE
     shape = np.shape(pixels)
-    is_colour_frame = len(shape) == 3 and shape[-1] <= _MAX_CHANNELS
+    is_colour_frame = len(shape) == 3 and shape[-1] <= MAX_CHANNELS
     return Kind.FRAME if len(shape) <= 2 or is_colour_frame else Kind.VOLUME
 
 
