@@ -12,7 +12,7 @@ from sonocut.cli.translate import rows
 from sonocut.cli.translate.images import shared_scan_of
 from sonocut.cli.translate.views import Target, outline_target, target_of
 from sonocut.crop.box import Box
-from sonocut.errors import NoOutlineError, SonoCutError
+from sonocut.errors import NoOutlineError, RowError, SonoCutError
 from sonocut.kinds import Method
 from sonocut.measurement import measure
 from sonocut.metrics import Agreement, compare
@@ -84,7 +84,7 @@ def _prompt_options(table: TableOptions, trial: Trial, scan: Scan) -> PromptOpti
     prompt = rows.prompt_options(case, dataclasses.replace(table, calipers=True))
     if rows.CALIPERS in case.cells:
         if not prompt.calipers:
-            raise SonoCutError(f"Line {case.line} has no calipers.")
+            raise RowError(f"Line {case.line} has no calipers.")
         return prompt
     reference = _reference(case, scan, scan.checked_frame(prompt.frame), case.box())
     ends = np.concatenate(measure(reference, None).diameters)

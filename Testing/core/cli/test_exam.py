@@ -193,6 +193,8 @@ def test_two_patients_never_meet_in_an_exam_a_follow_up_or_a_folder(facts_of, re
         ("Line 3: the TI-RADS echogenicity must be one of", f"A,along.png,{ALONG_BOX},,,,,dark,,"),
         ("Line 3: the plane must be", f"A,along.png,{ALONG_BOX},,oblique,,,,,"),
         ("Line 3 names no lesion", f",along.png,{ALONG_BOX},,,,,,,"),
+        ("sonocut: Line 3: spacing is", f"B,along.png,{ALONG_BOX},wide,,,,,,"),
+        ("sonocut: Line 3 has no box", "B,along.png,,,,,,,,"),
         ("Line 3: The file absent.png", f"B,absent.png,{ALONG_BOX},,,,,,,"),
     ],
 )

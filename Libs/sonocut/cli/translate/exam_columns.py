@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sonocut.cli.options import LesionOptions, MarkOptions, Numbers, ProtocolOptions
 from sonocut.cli.translate.rows import numbers_in, path_in
-from sonocut.errors import SonoCutError
+from sonocut.errors import RowError
 from sonocut.kinds import Plane
 from sonocut.plan.features import POINTS, Feature, Worksheet
 from sonocut.read.cases import Case
@@ -25,7 +25,7 @@ def plane_in(case: Case) -> Plane | None:
     """The row's plane, by its name or by what scanners call it."""
     text = case.text("plane")
     if text and text.lower() not in _PLANE_OF:
-        raise SonoCutError(f"Line {case.line}: the plane must be transverse or sagittal, not {text!r}.")
+        raise RowError(f"Line {case.line}: the plane must be transverse or sagittal, not {text!r}.")
     return _PLANE_OF.get(text.lower())
 
 
@@ -64,11 +64,9 @@ def _one_choice(case: Case, feature: Feature) -> str | None:
     return chosen[0] if chosen else None
 
 
-def _not_a_choice(case: Case, feature: Feature) -> SonoCutError:
+def _not_a_choice(case: Case, feature: Feature) -> RowError:
     choices = ", ".join(POINTS[feature])
-    return SonoCutError(
-        f"Line {case.line}: the TI-RADS {feature} must be one of: {choices}; not {case.text(feature)!r}."
-    )
+    return RowError(f"Line {case.line}: the TI-RADS {feature} must be one of: {choices}; not {case.text(feature)!r}.")
 
 
 def protocol_options(case: Case) -> ProtocolOptions:
@@ -124,9 +122,9 @@ def agreed(groups: Sequence[Group], cases: Sequence[Case]) -> Group:
     return dataclasses.replace(blank, **values)
 
 
-def disagreement(first: Case, second: Case, subject: str) -> SonoCutError:
+def disagreement(first: Case, second: Case, subject: str) -> RowError:
     """The error for two rows of one lesion that say different things of it."""
-    return SonoCutError(
+    return RowError(
         f"Lines {first.line} and {second.line} are views of one lesion, but differ in its {subject}. "
         "Give it on one of them, or the same on both."
     )

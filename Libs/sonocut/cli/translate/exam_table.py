@@ -13,7 +13,7 @@ from sonocut.cli.translate.images import scan_of
 from sonocut.cli.translate.lesions import lesion_of, no_protocol, protocol_of
 from sonocut.cli.translate.marks import named_apart, with_marks
 from sonocut.cli.translate.views import outline_target
-from sonocut.errors import SonoCutError
+from sonocut.errors import RowError, SonoCutError
 from sonocut.folder.records import MASK_FOLDER
 from sonocut.kinds import Method, Organ, Plane
 from sonocut.model.exam import Exam
@@ -79,7 +79,7 @@ def _rows_by_lesion(cases: Sequence[Case], earlier: Exam | None) -> list[list[Ca
     by_name: defaultdict[str, list[Case]] = defaultdict(list)
     for case in cases:
         if not _name_in(case):
-            raise SonoCutError(f"Line {case.line} names no lesion. Give the same name on each of a lesion's rows.")
+            raise RowError(f"Line {case.line} names no lesion. Give the same name on each of a lesion's rows.")
         by_name[name_key(_name_in(case))].append(case)
     return list(by_name.values())
 
@@ -89,10 +89,10 @@ def _on_line(case: Case) -> Iterator[None]:
     """Say which row an error is about."""
     try:
         yield
+    except RowError:
+        raise
     except SonoCutError as error:
-        if str(error).startswith("Line"):
-            raise
-        raise SonoCutError(f"Line {case.line}: {error}") from None
+        raise RowError(f"Line {case.line}: {error}") from None
 
 
 class _Builder:

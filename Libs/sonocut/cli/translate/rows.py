@@ -11,7 +11,7 @@ from sonocut.cli.translate.images import shared_scan_of
 from sonocut.cli.translate.lesions import recipe_of
 from sonocut.cli.translate.positions import typed_box
 from sonocut.cli.translate.views import Target, target_of
-from sonocut.errors import SonoCutError
+from sonocut.errors import RowError, SonoCutError
 from sonocut.kinds import Method, Organ
 from sonocut.methods.table import Abilities, abilities
 from sonocut.organs import ORGANS
@@ -51,9 +51,7 @@ def choice_in(case: Case, column: str, choices: type[Choice]) -> Choice | None:
     try:
         return choices(text.lower()) if text else None
     except ValueError:
-        raise SonoCutError(
-            f"Line {case.line}: the {column} must be one of {', '.join(choices)}, not {text!r}."
-        ) from None
+        raise RowError(f"Line {case.line}: the {column} must be one of {', '.join(choices)}, not {text!r}.") from None
 
 
 def path_in(case: Case, column: str) -> Path | None:
@@ -116,14 +114,14 @@ def prompt_options(case: Case, table: TableOptions, boxes: str = "") -> PromptOp
     raise no_box(case)
 
 
-def no_box(case: Case) -> SonoCutError:
+def no_box(case: Case) -> RowError:
     """The error for a row that does not say where its lesion is."""
-    return SonoCutError(f"Line {case.line} has no box. Give the columns x0, y0, x1 and y1, or calipers.")
+    return RowError(f"Line {case.line} has no box. Give the columns x0, y0, x1 and y1, or calipers.")
 
 
-def no_organ(case: Case) -> SonoCutError:
+def no_organ(case: Case) -> RowError:
     """The error for a row that cannot be done without knowing its organ."""
-    return SonoCutError(f"Line {case.line}: the organ must be fibroid or nodule. Add an organ column, or give --organ.")
+    return RowError(f"Line {case.line}: the organ must be fibroid or nodule. Add an organ column, or give --organ.")
 
 
 def target_in(case: Case, table: TableOptions, prompt: PromptOptions, scan: Scan | None = None) -> Target:
