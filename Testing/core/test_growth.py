@@ -9,7 +9,7 @@ from sonocut.measurement.lesion_size import MeasuredView, lesion_size
 
 
 def plane(which, longest, perpendicular):
-    return MeasuredView(0, which, Measurements(max_diameter_mm=longest, perpendicular_mm=perpendicular))
+    return MeasuredView(which, Measurements(max_diameter_mm=longest, perpendicular_mm=perpendicular))
 
 
 def planes(width, height, length):
@@ -18,7 +18,7 @@ def planes(width, height, length):
 
 def volume(ml, *diameters):
     sizes = dict(zip(("max_diameter_mm", "perpendicular_mm", "third_diameter_mm"), diameters, strict=True))
-    return lesion_size([MeasuredView(0, None, Measurements(volume_ml=ml, **sizes))])
+    return lesion_size([MeasuredView(None, Measurements(volume_ml=ml, **sizes))])
 
 
 @pytest.mark.parametrize(

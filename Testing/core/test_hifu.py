@@ -179,7 +179,7 @@ def test_the_beam_of_a_volume_is_never_assumed_and_may_run_through_the_slices():
     with pytest.raises(SonoCutError, match="beam's direction"):
         planned(mask=fibroid, spacing=1)
     plan = planned(mask=fibroid, spacing=1, beam=(-2, 0, 0), skin=(59, 0, 0))
-    assert plan.spot_radii.tolist() == [5, 2, 2]
+    assert np.linalg.norm(plan.spot_axes, axis=0).tolist() == [5, 2, 2]
     assert plan.depths_mm == pytest.approx(59 - plan.spots[:, 0])
     assert plan.depths_mm[0] == plan.depths_mm.max()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Plane
-from sonocut.plan.features import POINTS
+from sonocut.plan.features import POINTS, Feature
 from sonocut.read.cells import column_of, parse_numbers
 from sonocut.settings import GROUPS, Setting
 
@@ -100,7 +100,7 @@ def add_worksheet(parser: Parser) -> None:
         group.add_argument(
             f"--{feature}",
             choices=choices,
-            nargs="+" if feature == "foci" else None,
+            nargs="+" if feature == Feature.FOCI else None,
             metavar="CHOICE",
             help=", ".join(choices),
         )

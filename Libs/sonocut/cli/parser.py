@@ -7,17 +7,16 @@ import sonocut
 from sonocut.cli import arguments
 from sonocut.cli.arguments import Parser
 from sonocut.cli.options import ALL_SETTINGS
-from sonocut.kinds import Method, Organ
+from sonocut.kinds import Organ
 from sonocut.organs import ORGANS
 from sonocut.read.cells import column_of
-from sonocut.settings import DEFAULT_METHOD, declared
+from sonocut.settings import DEFAULT_METHOD, METHODS, declared
 
-_METHODS = [str(method) for method in Method]
 _ARRAY_ORDER = "'row0 col0 row1 col1'"
 
 
 def _add_method(parser: Parser, text: str) -> None:
-    parser.add_argument("--method", choices=_METHODS, default=DEFAULT_METHOD, help=f"{text} (default: %(default)s)")
+    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"{text} (default: %(default)s)")
 
 
 def _add_boxes_and_track(parser: Parser) -> None:
@@ -84,7 +83,7 @@ def _fill_batch(parser: Parser) -> None:
 def _fill_evaluate(parser: Parser) -> None:
     parser.set_defaults(module="evaluate")
     arguments.add_table(parser)
-    parser.add_argument("--method", dest="methods", choices=_METHODS, nargs="+", help=f"default: {DEFAULT_METHOD}")
+    parser.add_argument("--method", dest="methods", choices=METHODS, nargs="+", help=f"default: {DEFAULT_METHOD}")
     parser.add_argument(
         "--boxes", type=column_of, nargs="+", metavar="COLUMN", help=f"columns that hold {_ARRAY_ORDER}"
     )

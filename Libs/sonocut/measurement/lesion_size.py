@@ -40,8 +40,6 @@ class Diameter:
 
     kind: DiameterKind
     mm: float
-    view_index: int
-    """Which of the lesion's views it was measured on."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,6 @@ class LesionSize:
 class MeasuredView:
     """As much of a view as its size needs."""
 
-    index: int
     plane: Plane | None
     sizes: Measurements
 
@@ -73,7 +70,7 @@ class MeasuredView:
         if plane is Plane.SAGITTAL and is_tall:
             # The longest chord then runs down the beam, which the transverse view has already measured.
             lengths = lengths[::-1]
-        return tuple(Diameter(kind, mm, self.index) for kind, mm in zip(_KINDS[plane], lengths, strict=False))
+        return tuple(Diameter(kind, mm) for kind, mm in zip(_KINDS[plane], lengths, strict=False))
 
 
 def _largest(views: Sequence[MeasuredView]) -> MeasuredView | None:

@@ -112,11 +112,6 @@ class HifuPlan:
         radii = self.geometry.radii.on_axes(self.treatment.ndim)
         return np.asarray(radii[:, None] * self.beam.axes / self.geometry.steps)
 
-    @property
-    def spot_radii(self) -> np.ndarray:
-        """How far a spot reaches along each of the array's axes, in pixels."""
-        return np.asarray(np.linalg.norm(self.spot_axes, axis=0))
-
     def cone(self, spots: np.ndarray) -> np.ndarray:
         """The outline of the beams to one spot or one layer: a ring at the foci, then a ring at the skin.
 

@@ -104,7 +104,7 @@ def assess_view(lesion: Lesion, view: View) -> ViewFindings:
 
 
 def _measured(views: Sequence[ViewFindings]) -> list[MeasuredView]:
-    return [MeasuredView(index, findings.view.plane, findings.measurements) for index, findings in enumerate(views)]
+    return [MeasuredView(findings.view.plane, findings.measurements) for findings in views]
 
 
 def _non_perfused_share(views: Sequence[ViewFindings]) -> float | None:

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sonocut.cli.options import LesionOptions, MarkOptions, Numbers, ProtocolOptions
 from sonocut.cli.translate.rows import numbers_in, path_in
@@ -107,19 +107,22 @@ def _boxes_in(case: Case, column: str) -> tuple[Numbers, ...]:
     return tuple(numbers_in(part, column) for part in each)
 
 
+def given_in(group: Group) -> dict[str, Any]:
+    """The fields that are not left at their defaults."""
+    defaults = vars(type(group)())
+    return {name: value for name, value in vars(group).items() if value != defaults[name]}
+
+
 def agreed(groups: Sequence[Group], cases: Sequence[Case]) -> Group:
     """What a lesion's rows say together, given what each says. One row is enough, and two must not differ."""
-    blank = type(groups[0])()
-    values = {}
-    for name in vars(blank):
-        pairs = zip(groups, cases, strict=True)
-        given = [(getattr(group, name), case) for group, case in pairs if getattr(group, name) != getattr(blank, name)]
-        for value, case in given:
-            first_value, first_case = given[0]
-            if value != first_value:
+    values: dict[str, Any] = {}
+    said_first_by: dict[str, Case] = {}
+    for group, case in zip(groups, cases, strict=True):
+        for name, value in given_in(group).items():
+            first_case = said_first_by.setdefault(name, case)
+            if value != values.setdefault(name, value):
                 raise disagreement(first_case, case, name.replace("_", " "))
-            values[name] = value
-    return dataclasses.replace(blank, **values)
+    return type(groups[0])(**values)
 
 
 def disagreement(first: Case, second: Case, subject: str) -> RowError:

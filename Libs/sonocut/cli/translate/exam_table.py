@@ -149,10 +149,8 @@ class _Builder:
     def _protocol(self, cases: Sequence[Case], is_needed: bool) -> Protocol | None:
         """The rows' protocol, with the options for whatever they leave out."""
         own = exam_columns.agreed([exam_columns.protocol_options(case) for case in cases], cases)
-        blank = vars(ProtocolOptions())
-        given = {name: value for name, value in vars(own).items() if value != blank[name]}
         with _on_line(cases[0]):
-            protocol = protocol_of(dataclasses.replace(self._options.protocol, **given))
+            protocol = protocol_of(dataclasses.replace(self._options.protocol, **exam_columns.given_in(own)))
             if protocol is None and is_needed:
                 raise no_protocol()
         return protocol
