@@ -49,6 +49,16 @@ def _check_pairs(partners: Mapping[Lesion, Lesion | None]) -> None:
             )
 
 
+def _check_order(exam: Exam, earlier: Exam) -> None:
+    """Exams that are the wrong way round would show growth as shrinkage."""
+    dates = [image.scan.study_date for image in exam.images if image.scan.study_date]
+    earlier_dates = [image.scan.study_date for image in earlier.images if image.scan.study_date]
+    if dates and earlier_dates and min(earlier_dates) > max(dates):
+        raise SonoCutError(
+            "By its DICOM files, the exam that is given as the earlier one was made later. Swap the two exams."
+        )
+
+
 def _partners(exam: Exam, earlier: Exam, pairs: Mapping[str, str | None]) -> dict[Lesion, Lesion | None]:
     partners = {
         _named(name, exam.lesions, "This exam"): (
@@ -70,6 +80,7 @@ def pair_exams(exam: Exam, earlier: Exam, pairs: Mapping[str, str | None] | None
     `pairs` maps a lesion's name to its name in the earlier exam, or to None if it is new. The others pair by name.
     The exam's findings then say how each has changed, which are `new`, and which were `not_found`.
     """
+    _check_order(exam, earlier)
     partners = _partners(exam, earlier, pairs or {})
     earlier_ids = {lesion.tracking_id for lesion in earlier.lesions}
     lesions = []

@@ -171,6 +171,14 @@ def test_a_plan_that_cannot_be_made_is_said_and_the_rest_is_exported(capsys):
     assert f"Fibroid 1: {row['plan_problem']}" in capsys.readouterr().err
 
 
+def test_an_earlier_exam_that_was_made_later_is_refused(facts_of, refusal_of):
+    for year in ("2025", "2026"):
+        write_dicom(f"{year}.dcm", NECK.image, StudyDate=f"{year}0301")
+        facts_of("exam", table("lesion,image,box", f"A,{year}.dcm,{NECK_BOX}"), "-o", year)
+    facts_of("exam", "2026", "--previous", "2025")
+    assert "was made later" in refusal_of("exam", "2025", "--previous", "2026")
+
+
 def test_two_patients_never_meet_in_an_exam_a_follow_up_or_a_folder(facts_of, refusal_of):
     write_dicom("a.dcm", NECK.image)
     write_dicom("b.dcm", NECK.image, PatientID="other", PatientName="Other")
