@@ -20,6 +20,7 @@ from sonocut.plan.features import Worksheet
 from sonocut.prompt import Prompt
 from sonocut.workflow.outlining import Recipe, outline, outline_structure
 from sonocut.write.facts import exam_facts
+from sonocut_slicer.store.owners import StoredView
 from Testing.host import scene
 from Testing.samples import cine, typed, write_dicom
 
@@ -194,3 +195,88 @@ def test_undo_leaves_a_pairing_that_came_after_the_step(thyroid, files, tmp_path
     thyroid.undo()
     (lesion,) = thyroid.findings().exam.lesions
     assert (lesion.location, lesion.earlier.name) == ("Right lobe", "Right 1")
+
+
+def test_an_earlier_exam_that_is_replaced_takes_its_images_along(thyroid, files, tmp_path):
+    examine(thyroid, *files)
+    thyroid.export(tmp_path / "earlier")
+    thyroid.openEarlierExam(tmp_path / "earlier")
+    volume_count = len(slicer.util.getNodesByClass("vtkMRMLVolumeNode"))
+    thyroid.openEarlierExam(tmp_path / "earlier")
+    assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == volume_count
+
+
+def test_an_opened_exam_never_joins_one_that_it_cannot_be_told_from(thyroid, choose, tmp_path):
+    choose(thyroid, NECK)
+    thyroid.process()
+    thyroid.export(tmp_path / "first patient")
+    slicer.mrmlScene.Clear()
+    choose(thyroid, SAGITTAL)
+    thyroid.process()
+    before = scene.state()
+    with pytest.raises(SonoCutError, match="Close the scene"):
+        thyroid.openExam(tmp_path / "first patient")
+    assert scene.state() == before
+
+
+def test_each_exam_has_names_of_its_own(thyroid, files, tmp_path):
+    examine(thyroid, *files)
+    add_view(thyroid, thyroid.getParameterNode().inputVolume, SAGITTAL.box)
+    add_view(thyroid, load(thyroid, dicom(tmp_path / "other.dcm", NECK, patient="B")), NECK.box)
+    assert thyroid.summary().lesion.lesion.name == "Nodule 1"
+    thyroid.jobs.lesions.describe(name="Right 1")
+    add_view(thyroid, thyroid.getParameterNode().inputVolume, NECK.box)
+    with pytest.raises(SonoCutError, match="called Right 1 already"):
+        thyroid.jobs.lesions.describe(name="Right 1")
+
+
+def test_the_title_outlasts_the_lesion_that_was_there_when_it_was_typed(thyroid, files):
+    volume = load(thyroid, files[0])
+    first = add_view(thyroid, volume, NECK.box)
+    thyroid.jobs.exams.describe("Neck", "2 March")
+    add_view(thyroid, volume, TRACHEA_BOX)
+    thyroid.jobs.selection.selectView(first)
+    thyroid.jobs.lesions.removeView()
+    exam = thyroid.findings().exam
+    assert (exam.title, exam.date) == ("Neck", "2 March")
+
+
+def test_two_visits_of_one_patient_are_two_exams(thyroid, tmp_path):
+    def visit(name, date, step):
+        return load(thyroid, dicom(tmp_path / name, NECK, step, StudyDate=date))
+
+    first = add_view(thyroid, visit("first.dcm", "20240101", 0.13), NECK.box)
+    thyroid.export(tmp_path / "first")
+    later = visit("later.dcm", "20250101", 0.17)
+    with pytest.raises(SonoCutError, match="different dates"):
+        add_view(thyroid, later, NECK.box, first.lesion)
+    add_view(thyroid, later, NECK.box)
+    thyroid.openEarlierExam(tmp_path / "first")
+    add_view(thyroid, visit("same day.dcm", "20250101", 0.17), TRACHEA_BOX)
+    for path in tmp_path.glob("*.dcm"):
+        path.unlink()
+    scene.save_and_reopen(tmp_path)
+    grown, new = thyroid.findings().lesions
+    assert (grown.lesion.name, grown.growth.significant, new.lesion.name) == ("Nodule 1", True, "Nodule 2")
+    thyroid.jobs.selection.selectView(StoredView.all()[0])
+    exam = thyroid.findings().exam
+    assert (len(exam.lesions), exam.earlier) == (1, None)
+
+
+def test_an_opened_exam_is_joined_by_images_of_its_own_date_only(thyroid, tmp_path):
+    add_view(thyroid, load(thyroid, dicom(tmp_path / "a.dcm", NECK, StudyDate="20240101")), NECK.box)
+    thyroid.export(tmp_path / "exam")
+    slicer.mrmlScene.Clear()
+    add_view(thyroid, load(thyroid, dicom(tmp_path / "b.dcm", NECK, StudyDate="20250101")), NECK.box)
+    thyroid.openExam(tmp_path / "exam")
+    assert len(thyroid.findings().lesions) == 1
+    add_view(thyroid, load(thyroid, tmp_path / "a.dcm"), TRACHEA_BOX)
+    assert len(thyroid.findings().lesions) == 2
+
+
+def test_an_earlier_exam_in_a_scene_that_was_saved_without_dates_stays_paired(thyroid, tmp_path):
+    add_view(thyroid, load(thyroid, dicom(tmp_path / "a.dcm", NECK, StudyDate="20240101")), NECK.box)
+    thyroid.export(tmp_path / "earlier")
+    thyroid.openEarlierExam(tmp_path / "earlier")
+    thyroid.jobs.selection.view().lesion.earlier.change(openedForDate=None)
+    assert len(thyroid.findings().exam.earlier.lesions) == 1

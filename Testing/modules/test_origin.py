@@ -166,7 +166,10 @@ def test_without_its_dicom_files_a_spacing_is_unchecked_but_the_patient_is_known
     subject = hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), "Jane")
     hierarchy.SetItemAttribute(subject, "DICOM.PatientID", "7")
     hierarchy.SetItemAttribute(subject, "DICOM.PatientName", "Doe^Jane")
-    hierarchy.CreateItem(hierarchy.CreateStudyItem(subject, "Study"), still)
+    study = hierarchy.CreateStudyItem(subject, "Study")
+    hierarchy.SetItemAttribute(study, "DICOM.StudyDate", "20240131")
+    hierarchy.CreateItem(study, still)
+    assert (scan_of(still).study_date, scan_of(stack).study_date) == ("20240131", "")
     assert (scan_of(still).patient, scan_of(stack).patient) == (patient, "")
 
 

@@ -12,6 +12,7 @@ from sonocut_slicer.display import filing
 from sonocut_slicer.display.imagewatch import ImageWatch
 from sonocut_slicer.display.viewwatch import ViewWatch
 from sonocut_slicer.display.watch import Context, Watch
+from sonocut_slicer.images.visit import Visit
 from sonocut_slicer.mrml import markups
 from sonocut_slicer.mrml.folders import Folder
 from sonocut_slicer.scene import reading
@@ -31,7 +32,7 @@ class LesionWatch(Watch):
         """None while it has no outline."""
         self.revision = 0
         """Rises with every refresh."""
-        self.patient = ""
+        self.visit = Visit()
         self.folder: Folder | None = None
         self._name = lesion.record.name
         self._concluded: object = None
@@ -98,8 +99,8 @@ class LesionWatch(Watch):
         measured = [watch.measured for watch in watches if watch.measured]
         lesion = reading.lesionWith(self.lesion, [each.view for each in measured], earlier.lesion if earlier else None)
         self.findings = conclude_lesion(lesion, measured, earlier) if measured else None
-        images = [watch.imageWatch for watch in watches if watch.imageWatch.image]
-        self.patient = max((image.model(0).scan.patient for image in images), default=self.patient)
+        if images := [watch.imageWatch.image for watch in watches if watch.imageWatch.image]:
+            self.visit = Visit.firstKnown(image.origin.visit for image in images)
         filing.showRows(self.lesion, self._rows())
 
     def _rows(self) -> list[Row]:

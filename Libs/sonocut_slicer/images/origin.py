@@ -17,6 +17,7 @@ from sonocut.read.loaded import FileFacts, Loaded, scale_in_viewer
 from sonocut.read.placing import LPS_TO_RAS
 from sonocut.read.scan import Frames, Kind, Scan
 from sonocut_slicer.images import sources
+from sonocut_slicer.images.visit import Visit
 from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.store import attributes
@@ -134,9 +135,12 @@ class Origin:
         """Whether the file says that its slices are time."""
         return self._facts is not None and self._facts.is_cine
 
-    def _patient(self) -> str:
-        known = (facts.patient for facts in (self._facts, self._loaded and self._loaded.facts) if facts)
-        return next(filter(None, known), "") or sources.patientInHierarchy(self._volume)
+    @functools.cached_property
+    def visit(self) -> Visit:
+        """Whose image it is, and of which date."""
+        accounts = (self._facts, self._loaded.facts if self._loaded else None)
+        inFiles = [Visit(facts.patient, facts.study_date) for facts in accounts if facts]
+        return Visit.firstKnown([*inFiles, sources.visitInHierarchy(self._volume)])
 
     def scan(self, kind: Kind, count: int, frames: Callable[[], Frames]) -> Scan:
         """The node's `count` frames or slices, with their true meaning."""
@@ -152,7 +156,8 @@ class Origin:
             scale_in_viewer(facts, shape, toLps, lostFiles),
             frames,
             beam=facts.beam if facts else None,
-            patient=self._patient(),
+            patient=self.visit.patient,
+            study_date=self.visit.date,
             dicom=loaded.dicom if loaded else None,
             parts=loaded.files if loaded else (),
             is_sequence=count != self._grid.shape[0],

@@ -11,7 +11,9 @@ from slicer import vtkMRMLStorableNode, vtkMRMLVolumeNode
 
 from sonocut.calibration import same_spacing
 from sonocut.read.loaded import Loaded, describe_loaded, holds_pixels
-from sonocut.read.patient import patient_digest
+from sonocut.read.patient import patient_digest, study_date
+from sonocut_slicer.images.visit import Visit
+from sonocut_slicer.mrml.folders import hierarchy
 from sonocut_slicer.mrml.grid import Grid
 
 _SOP_CLASS, _MODALITY, _INSTANCE_NUMBER = "0008,0016", "0008,0060", "0020,0013"
@@ -93,11 +95,15 @@ def byPixels(volume: vtkMRMLVolumeNode, grid: Grid) -> Loaded | None:
     return candidates[0] if len({loaded.facts for loaded in candidates}) == 1 else None
 
 
-def patientInHierarchy(volume: vtkMRMLVolumeNode) -> str:
-    """The digest of the patient that the Data module files a node under, or an empty string."""
-    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    item = hierarchy.GetItemByDataNode(volume) if hierarchy else 0
-    patient = hierarchy.GetItemAncestorAtLevel(item, "Patient") if item else 0
-    if not patient:
-        return ""
-    return patient_digest(*(hierarchy.GetItemAttribute(patient, name) for name in _PATIENT_ATTRIBUTES))
+def _filedUnder(volume: vtkMRMLVolumeNode, level: str, names: tuple[str, ...]) -> list[str]:
+    """Attributes of the patient or the study that the Data module files a node under. Without one they are empty."""
+    tree = hierarchy()
+    item = tree.GetItemByDataNode(volume) if tree else 0
+    ancestor = tree.GetItemAncestorAtLevel(item, level) if item else 0
+    return [tree.GetItemAttribute(ancestor, name) if ancestor else "" for name in names]
+
+
+def visitInHierarchy(volume: vtkMRMLVolumeNode) -> Visit:
+    """The patient and the date that the Data module files a node under."""
+    patient = patient_digest(*_filedUnder(volume, "Patient", _PATIENT_ATTRIBUTES))
+    return Visit(patient, study_date(*_filedUnder(volume, "Study", ("DICOM.StudyDate",))))

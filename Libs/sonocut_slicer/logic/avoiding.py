@@ -1,7 +1,5 @@
 """Marking the structures that a needle or a beam must keep away from."""
 
-import itertools
-
 from slicer import vtkMRMLMarkupsROINode, vtkMRMLSegmentationNode
 
 from sonocut.errors import SonoCutError
@@ -11,6 +9,7 @@ from sonocut.terms import STRUCTURE_TERMS
 from sonocut.workflow.outlining import outline_structure
 from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.logic.selection import Selection
+from sonocut_slicer.mrml.nodes import numberedName
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.scene import reading, structures, writing
 from sonocut_slicer.store.owners import Part
@@ -19,8 +18,7 @@ from sonocut_slicer.store.records import StructureRecord
 
 def _freeName(image: SceneImage, base: str) -> str:
     taken = {structure.name for structure in image.stored.record.structures}
-    numbered = (f"{base} {number}" for number in itertools.count(2))
-    return next(name for name in itertools.chain([base], numbered) if name not in taken)
+    return numberedName(base, taken, first=2) if base in taken else base
 
 
 class Avoiding:

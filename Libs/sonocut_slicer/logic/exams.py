@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import slicer
@@ -19,53 +18,27 @@ from sonocut.write import exam_tables
 from sonocut.write.atomic import check_outputs, together
 from sonocut.write.report import report_html
 from sonocut_slicer.display.lesionwatch import LesionWatch
+from sonocut_slicer.images.visit import Visit
+from sonocut_slicer.logic.membership import Members, chosenVisit, headingOf, membersOf
 from sonocut_slicer.logic.selection import NO_LESION, Selection
+from sonocut_slicer.mrml.nodes import removeNode
 from sonocut_slicer.scene import importing, reading, removing
 from sonocut_slicer.store.owners import StoredLesion
 
 
-@dataclass(frozen=True)
-class Members:
-    """The lesions of one patient and one organ."""
-
-    current: tuple[LesionWatch, ...] = ()
-    earlier: tuple[LesionWatch, ...] = ()
-
-
 def _examOf(watches: tuple[LesionWatch, ...], lesions: list[Lesion], earlier: Exam | None = None) -> Exam:
-    records = [watch.lesion.record for watch in watches]
-    title = max((record.examTitle for record in records), default="")
-    date = max((record.examDate for record in records), default="")
-    return Exam(tuple(lesions), title, date, earlier)
+    return Exam(tuple(lesions), *headingOf(watches), earlier)
 
 
 class Exams:
-    """The exam that the chosen image belongs to. Lesions on another patient's images are never part of it."""
+    """The exam that the chosen image belongs to. Lesions of another patient or date are never part of it."""
 
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
 
-    def _patient(self) -> str:
-        follower, choice = self._selection.follower, self._selection.choice
-        watch = follower.lesions.get(choice.view.lesion) if choice.view else None
-        if watch is not None:
-            return watch.lesion.record.openedFor if watch.lesion.record.isEarlier else watch.patient
-        if choice.volume is None:
-            return ""
-        image = self._selection.image()
-        return image.scan(image.position).patient
-
     def members(self) -> Members:
-        """The exam's lesions, oldest first."""
-        patient, organ = self._patient(), self._selection.organ
-        current, earlier = [], []
-        for watch in self._selection.follower.lesions.values():
-            record = watch.lesion.record
-            if record.organ is organ and record.isEarlier and record.openedFor == patient:
-                earlier.append(watch)
-            elif record.organ is organ and not record.isEarlier and watch.patient == patient:
-                current.append(watch)
-        return Members(tuple(current), tuple(earlier))
+        """The exam's lesions."""
+        return membersOf(self._selection.follower, chosenVisit(self._selection)).of(self._selection.organ)
 
     def shownFindings(self, members: Members) -> ExamFindings:
         """The exam's findings as the follower has them, which costs next to nothing."""
@@ -161,35 +134,52 @@ class Exams:
             raise SonoCutError(f"The exam in {folder} has no {self._selection.organ}. Open it in the other module.")
         return exam
 
+    def _checkIsApart(self, exam: Exam) -> None:
+        """An exam that names nobody would join the lesions on any plain picture, and one that is open would double."""
+        visit = Visit.firstKnown(Visit(image.scan.patient, image.scan.study_date) for image in exam.images)
+        members = membersOf(self._selection.follower, visit)
+        if any(members.of(lesion.organ) != Members() for lesion in exam.lesions):
+            raise SonoCutError(
+                "The scene has an exam whose patient and date cannot be told from this one's. Close the scene first."
+            )
+
     def open(self, folder: Path) -> None:
         """Open an exported exam, to go on working on it."""
         exam = self._read(folder)
+        self._checkIsApart(exam)
         with self._selection.follower.paused():
             added = importing.addExam(exam, isEarlier=False)
             first = next(lesion for model, lesion in added.items() if model.organ is self._selection.organ)
             self._selection.selectView(first.views()[0])
         with self._selection.follower.paused():
-            earlier = self._addEarlier(exam.earlier) if exam.earlier else {}
+            earlier = self._addEarlier(exam.earlier, chosenVisit(self._selection)) if exam.earlier else {}
             for model, lesion in added.items():
                 lesion.setEarlier(earlier.get(model.earlier) if model.earlier else None)
 
-    def _addEarlier(self, exam: Exam) -> dict[Lesion, StoredLesion]:
-        patient, added = self._patient(), importing.addExam(exam, isEarlier=True)
+    def _addEarlier(self, exam: Exam, visit: Visit) -> dict[Lesion, StoredLesion]:
+        added = importing.addExam(exam, isEarlier=True)
         for lesion in added.values():
-            lesion.change(openedFor=patient)
+            lesion.change(openedFor=visit.patient, openedForDate=visit.date)
         return added
+
+    def _removeEarlier(self, visit: Visit) -> None:
+        """With its images, on which a lesion could otherwise be marked as one of this exam."""
+        for watch in membersOf(self._selection.follower, visit).earlier:
+            volumes = [view.image.volume for view in watch.lesion.views()]
+            removing.removeLesion(watch.lesion)
+            for volume in volumes:
+                removeNode(volume)
 
     def openEarlier(self, folder: Path) -> None:
         """Open an earlier exam in place of any other, and pair the lesions that have the same name."""
         earlier = dataclasses.replace(self._read(folder), earlier=None)
-        members = self.members()
+        members, visit = self.members(), chosenVisit(self._selection)
         unpaired = [dataclasses.replace(lesion, earlier=None) for lesion in self.exam().lesions]
         paired = pair_exams(Exam(tuple(unpaired)), earlier)
         byName = {watch.lesion.record.name: watch.lesion for watch in members.current}
         with self._selection.follower.paused():
-            for watch in members.earlier:
-                removing.removeLesion(watch.lesion)
-            added = self._addEarlier(earlier)
+            self._removeEarlier(visit)
+            added = self._addEarlier(earlier, visit)
             for lesion in paired.lesions:
                 byName[lesion.name].setEarlier(added.get(lesion.earlier) if lesion.earlier else None)
 

@@ -1,7 +1,6 @@
 """Starting, describing and removing lesions, and undoing what was done to them."""
 
 import dataclasses
-import itertools
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from slicer import vtkMRMLMarkupsNode, vtkMRMLMarkupsROINode, vtkMRMLSegmentatio
 
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Plane
-from sonocut.model.exam import check_one_patient
 from sonocut.model.lesion import new_tracking_id
 from sonocut.model.view import Outline
 from sonocut.organs import ORGANS
@@ -18,12 +16,15 @@ from sonocut.plan.protocol import Protocol
 from sonocut_slicer.display import handles
 from sonocut_slicer.display.styles import addMarkup, markupOf
 from sonocut_slicer.images.base import SceneImage
+from sonocut_slicer.images.visit import Visit
+from sonocut_slicer.logic.membership import Members, checkOneVisit, chosenVisit, headingOf, membersOf
 from sonocut_slicer.logic.selection import NO_LESION, Selection
 from sonocut_slicer.mrml import markups, segments
-from sonocut_slicer.mrml.nodes import inScene
+from sonocut_slicer.mrml.nodes import inScene, numberedName
 from sonocut_slicer.scene import reading, removing, writing
 from sonocut_slicer.scene.history import Changed
 from sonocut_slicer.store import segmentnotes
+from sonocut_slicer.store.entries import Entries
 from sonocut_slicer.store.owners import Part, StoredLesion, StoredView
 from sonocut_slicer.store.records import LesionRecord
 
@@ -42,10 +43,23 @@ class Lesions:
         organ = self._selection.organ
         return [each for each in StoredLesion.all() if each.record.organ is organ and not each.record.isEarlier]
 
-    def _freeName(self) -> str:
-        taken = {lesion.record.name for lesion in self._own()}
-        base = ORGANS[self._selection.organ].term.name
-        return next(name for number in itertools.count(1) if (name := f"{base} {number}") not in taken)
+    def _members(self, visit: Visit) -> Members:
+        return membersOf(self._selection.follower, visit).of(self._selection.organ)
+
+    def _newRecord(self, image: SceneImage, entries: Entries) -> LesionRecord:
+        """For the next lesion of an image's exam."""
+        organ, members = self._selection.organ, self._members(image.origin.visit)
+        title, date = headingOf(members.current)
+        return LesionRecord(
+            numberedName(ORGANS[organ].term.name, members.names),
+            organ,
+            new_tracking_id(),
+            worksheet=entries.worksheet,
+            knownSize=entries.knownSize,
+            protocol=self._protocolForNext(entries.protocol),
+            examTitle=title,
+            examDate=date,
+        )
 
     def _protocolForNext(self, entered: Protocol | None) -> Protocol | None:
         """The device is the same for the next fibroid, but its tilt is not."""
@@ -64,19 +78,15 @@ class Lesions:
             plane = _OTHER_PLANE.get(planes[0]) if len(planes) == 1 and planes[0] and image.ndim == 2 else None
         else:
             plane = Plane.TRANSVERSE if entries.isTransverse else None
-            record = LesionRecord(self._freeName(), self._selection.organ, new_tracking_id())
-            protocol = self._protocolForNext(entries.protocol)
-            lesion.add(
-                dataclasses.replace(record, worksheet=entries.worksheet, knownSize=entries.knownSize, protocol=protocol)
-            )
+            lesion.add(self._newRecord(image, entries))
         writing.addView(lesion, view, image, segmentId)
         view.change(plane=plane)
         return view
 
     def _checkJoins(self, lesion: StoredLesion, image: SceneImage) -> None:
-        """Refuse a further view on another patient's image."""
+        """Refuse a further view on an image of another patient or date."""
         images = [image, *(reading.imageOf(view.image) for view in lesion.views())]
-        check_one_patient([reading.readImage(each, each.position) for each in images])
+        checkOneVisit([reading.readImage(each, each.position) for each in images])
 
     def start(self, lesion: StoredLesion | None = None) -> StoredView:
         """Choose a new view on the chosen image, with no prompt yet: of this lesion, or else of a new one."""
@@ -177,7 +187,7 @@ class Lesions:
         name = values.get("name", lesion.record.name)
         if not name.strip():
             raise SonoCutError("A lesion needs a name.")
-        if name != lesion.record.name and name in {other.record.name for other in self._own()}:
+        if name != lesion.record.name and name in self._members(chosenVisit(self._selection)).names:
             raise SonoCutError(f"Another lesion is called {name} already.")
         if dataclasses.replace(lesion.record, **values) != lesion.record:
             with self._selection.changing(lesion):

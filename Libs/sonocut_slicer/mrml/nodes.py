@@ -4,7 +4,8 @@ Slicer imports this file at start-up, so it needs the standard library only.
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from collections.abc import Callable, Container, Iterable, Iterator
 
 import slicer
 import vtk
@@ -55,6 +56,11 @@ def rename(node: vtkMRMLNode, name: str) -> None:
     """Name a node, without an event if that is its name already."""
     if node.GetName() != name:
         node.SetName(name)
+
+
+def numberedName(base: str, taken: Container[str], first: int = 1) -> str:
+    """A name such as "Nodule 2", with the lowest number that is free."""
+    return next(name for number in itertools.count(first) if (name := f"{base} {number}") not in taken)
 
 
 def linked(owner: vtkMRMLNode, role: str) -> vtkMRMLNode | None:

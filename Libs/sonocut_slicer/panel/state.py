@@ -13,8 +13,8 @@ from sonocut.workflow.findings import ExamFindings, LesionFindings, ViewFindings
 from sonocut_slicer.display.lesionwatch import LesionWatch
 from sonocut_slicer.display.viewwatch import ViewWatch
 from sonocut_slicer.images.base import SceneImage
-from sonocut_slicer.logic.exams import Members
 from sonocut_slicer.logic.jobs import Jobs
+from sonocut_slicer.logic.membership import Members
 from sonocut_slicer.store.owners import checkFormat
 from sonocut_slicer.store.records import LesionRecord
 
@@ -72,7 +72,7 @@ class PanelState:
     @property
     def lacksBeam(self) -> bool:
         """Whether the image is a volume whose beam's direction is not known."""
-        return self.shown is not None and self.shown.view.image.beam(self.shown.view.frame) is None
+        return self.shown is not None and self.shown.view.frame is None and self.shown.view.image.beam(None) is None
 
     @property
     def planProblem(self) -> str:

@@ -136,6 +136,8 @@ class LesionRecord:
     """It belongs to an earlier exam that was opened for comparison."""
     openedFor: str = ""
     """The patient of the exam that it was opened beside. Its own images may not tell."""
+    openedForDate: str | None = None
+    """The study date of that exam. None, in a scene that was saved without it, is the patient's first in the scene."""
 
 
 @dataclass(frozen=True)
