@@ -250,3 +250,32 @@ def test_a_change_to_a_frame_that_is_not_in_view_counts(thyroid, followed):
     assert set(every_outline(thyroid)) == {0, 2, 4, 5}
     outlines.SetDataNodeAtValue(outlines.GetNthDataNode(2), browser.GetMasterSequenceNode().GetNthIndexValue(3))
     assert set(every_outline(thyroid)) == {0, 2, 3, 4, 5}
+
+
+@pytest.mark.parametrize("is_volume", [False, True])
+def test_each_item_of_a_sequence_is_measured_at_its_own_spacing(fibroid, choose, is_volume):
+    scan = phantoms.varied_lesion(1, (48, 48, 48), (0.8, 0.8, 0.8)) if is_volume else phantoms.nodule()
+    sequence, browser = scene.add("vtkMRMLSequenceNode"), scene.add("vtkMRMLSequenceBrowserNode")
+    for index, zoom in enumerate((1, 2)):
+        sequence.SetDataNodeAtValue(scene.add_volume(scan.image, np.multiply(scan.spacing, zoom)), str(index))
+    browser.AddSynchronizedSequenceNode(sequence)
+    browser.SetSelectedItemNumber(0)
+    choose(fibroid, scan, browser.GetProxyNode(sequence))
+    fibroid.process()
+    size = fibroid.summary().lesion.size_mm
+    browser.SetSelectedItemNumber(1)
+    assert fibroid.findings().lesions[0].size_mm == pytest.approx(size)
+    assert fibroid.jobs.selection.watch().measured.measurements.max_diameter_mm == pytest.approx(size)
+
+
+def test_frames_that_lie_each_in_a_place_of_its_own_are_one_cine(thyroid, choose):
+    frames, _masks, box = cine(4)
+    volume, browser = scene.add_sequence(frames, (0.2, 0.2))
+    for frame in range(1, 4):
+        placement = scene.rigid(frame).astype(np.float32) @ np.diag([0.2, 0.2, 1, 1])
+        browser.GetMasterSequenceNode().GetNthDataNode(frame).SetIJKToRASMatrix(
+            slicer.util.vtkMatrixFromArray(placement)
+        )
+    choose(thyroid, volume=volume, box=box)
+    thyroid.track()
+    assert set(every_outline(thyroid)) == {0, 1, 2, 3}

@@ -25,8 +25,7 @@ PIXEL = VOXEL[1:]
 
 
 def scan_of(volume):
-    image = openImage(volume)
-    return image.scan(image.position)
+    return openImage(volume).scan()
 
 
 def add_data(files, spacing, pixels=PIXELS):

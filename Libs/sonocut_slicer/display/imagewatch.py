@@ -10,7 +10,7 @@ from sonocut.model.image import Image
 from sonocut_slicer.display import lines
 from sonocut_slicer.display.handles import MarkBinding
 from sonocut_slicer.display.watch import Context, Watch
-from sonocut_slicer.images.base import SceneImage
+from sonocut_slicer.images.base import Positions, SceneImage
 from sonocut_slicer.images.stack import StackImage
 from sonocut_slicer.mrml import markups, views
 from sonocut_slicer.mrml.nodes import nodesOf
@@ -49,14 +49,14 @@ class ImageWatch(Watch):
         self._placement = Placement.of(self.volume)
         self._seen: object = None
         self._scrolledTo: int | None = None
-        self._models: dict[int, Image] = {}
+        self._models: dict[Positions, Image] = {}
         self._toSearch = set(nodesOf("vtkMRMLSegmentationNode"))
 
     def model(self, position: int) -> Image:
         """The image that a position belongs to, as `sonocut` takes it."""
         if self.image is None:
             raise SonoCutError(self.problem)
-        key = position if self.image.ndim == 3 else 0
+        key = self.image.positionsWith(position)
         if key not in self._models:
             self._models[key] = reading.readImage(self.image, position)
         return self._models[key]
@@ -119,7 +119,7 @@ class ImageWatch(Watch):
         masks = [self._structureStamp(image, node, segmentId) for node, segmentId in self.segmentsOfInterest()]
         said = dataclasses.replace(self.stored.record, scaleLine=())
         geometry = (type(image), image.grid.shape, image.grid.toWorld.tobytes(), self.volume.GetSpacing())
-        return (said, geometry, image.pixelStamp, masks, image.scan(image.position).scale)
+        return (said, geometry, image.pixelStamp, masks, image.scan().scale)
 
     def _subjects(self) -> list[tuple[vtkMRMLNode | None, tuple[int, ...]]]:
         playback = Playback.of(self.volume)

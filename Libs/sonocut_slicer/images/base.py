@@ -20,6 +20,8 @@ from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.store.owners import StoredImage
 
+Positions = range | frozenset[int]
+
 
 @dataclass(frozen=True)
 class SegmentSlot:
@@ -66,8 +68,16 @@ class SceneImage:
         """What the model calls a position."""
         return position if self.ndim == 2 else None
 
-    def scan(self, position: int) -> Scan:
-        """The pixels that a position belongs to, with their meaning."""
+    def positionsWith(self, position: int) -> Positions:
+        """The positions that are frames of one image in the model, as this one is. They have one spacing."""
+        return range(self.count)
+
+    def at(self, position: int) -> "SceneImage":
+        """The image as it would be with one of `positionsWith(position)` in view."""
+        return self
+
+    def scan(self) -> Scan:
+        """The pixels that the position in view belongs to, with their meaning."""
         raise NotImplementedError
 
     @functools.cached_property

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from slicer import vtkMRMLSegmentationNode, vtkMRMLVolumeNode
 
+from sonocut.calibration import same_spacing
 from sonocut.errors import SonoCutError
 from sonocut.read.scan import Kind, Scan
-from sonocut_slicer.images.base import SceneImage, SegmentSlot
+from sonocut_slicer.images.base import Positions, SceneImage, SegmentSlot
 from sonocut_slicer.images.origin import Origin
 from sonocut_slicer.images.playing import segmentsOf
 from sonocut_slicer.mrml import segments
@@ -17,6 +18,22 @@ from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.store.owners import StoredImage
+
+_REMEMBERED = 256
+
+_alike: dict[object, list[Positions]] = {}
+"""What `_alikeFrames` gave, by the stamp of the sequence."""
+
+
+def _alikeFrames(playback: Playback) -> list[Positions]:
+    """For each frame, the positions that have its spacing. A sequence that was made by hand can mix scales."""
+    groups: dict[tuple[float, ...], list[int]] = {}
+    for position in range(playback.count):
+        spacing = (playback.shownAt(position) or playback.sequence.GetNthDataNode(0)).GetSpacing()
+        known = next((other for other in groups if same_spacing(other, spacing)), spacing)
+        groups.setdefault(known, []).append(position)
+    byPosition = {position: group for group in map(frozenset, groups.values()) for position in group}
+    return [byPosition[position] for position in range(playback.count)]
 
 
 class SequenceImage(SceneImage):
@@ -55,7 +72,24 @@ class SequenceImage(SceneImage):
     def _gridAt(self, position: int) -> Grid:
         return Grid(self.playback.shownAt(position) or self.grid.volume, self.grid.above)
 
-    def scan(self, position: int) -> Scan:
+    def positionsWith(self, position: int) -> Positions:
+        stamp = self.playback.stamp
+        if stamp not in _alike:
+            if len(_alike) >= _REMEMBERED:
+                _alike.clear()
+            _alike[stamp] = _alikeFrames(self.playback)
+        return _alike[stamp][position]
+
+    def at(self, position: int) -> "SequenceImage":
+        if position in self.positionsWith(self.position):
+            return self
+        grid = self._gridAt(position)
+        origin = Origin(self.volume, self.stored, grid, self.playback)
+        image = type(self)(self.volume, self.stored, grid, origin, self.playback)
+        image._position = position
+        return image
+
+    def scan(self) -> Scan:
         return self.origin.scan(Kind.CINE, self.count, lambda: _StoredFrames(self))
 
     def framePixels(self, position: int) -> np.ndarray:
@@ -121,5 +155,9 @@ class VolumeSequenceImage(SequenceImage):
     ndim = 3
     canBeFollowed = False
 
-    def scan(self, position: int) -> Scan:
-        return self.origin.scan(Kind.VOLUME, self.grid.shape[0], lambda: self._gridAt(position).pixels)
+    def positionsWith(self, position: int) -> Positions:
+        return range(position, position + 1)
+
+    def scan(self) -> Scan:
+        grid = self.grid
+        return self.origin.scan(Kind.VOLUME, grid.shape[0], lambda: grid.pixels)

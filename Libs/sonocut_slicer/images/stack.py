@@ -56,7 +56,7 @@ class StackImage(SceneImage):
         showing = views.viewsShowing(self.volume)
         return [view for view in showing if abs(toArray(view.GetSliceToRAS())[:3, 2] @ across) > _PARALLEL_COSINE]
 
-    def scan(self, position: int) -> Scan:
+    def scan(self) -> Scan:
         return self.origin.scan(Kind.CINE, self.count, lambda: self.grid.pixels)
 
     def _sliceAt(self, position: int) -> int:

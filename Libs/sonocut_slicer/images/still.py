@@ -7,7 +7,7 @@ from sonocut_slicer.images.base import SceneImage
 class FrameImage(SceneImage):
     """A single frame."""
 
-    def scan(self, position: int) -> Scan:
+    def scan(self) -> Scan:
         return self.origin.scan(Kind.FRAME, 1, lambda: self.grid.pixels)
 
 
@@ -16,5 +16,5 @@ class VolumeImage(SceneImage):
 
     ndim = 3
 
-    def scan(self, position: int) -> Scan:
+    def scan(self) -> Scan:
         return self.origin.scan(Kind.VOLUME, self.grid.shape[0], lambda: self.grid.pixels)

@@ -50,7 +50,7 @@ class Calibrating:
         """Take the image's own spacing as true, or else this one (mm, in array order)."""
         image = self._selection.image()
         given = image.grid.spacing[-image.ndim :] if spacing is None else spacing
-        self._enter(image, image.scan(image.position).entered_spacing(given, image.ndim) or ())
+        self._enter(image, image.scan().entered_spacing(given, image.ndim) or ())
 
     def calibrateByLine(self, knownMm: float) -> None:
         """Take the image's scale line to be this long."""
@@ -62,7 +62,7 @@ class Calibrating:
         ends = asArray(image.stored.record.scaleLine, image.ndim)
         if len(ends) != 2:
             raise SonoCutError("Draw a line between two marks of the scale bar first.")
-        proportions = (image.scan(image.position).scale.pixel_aspect, 1.0)
+        proportions = (image.scan().scale.pixel_aspect, 1.0)
         length = float(np.linalg.norm((ends[1] - ends[0]) * proportions))
         self._enter(image, from_line(length, knownMm, proportions))
 

@@ -16,7 +16,7 @@ from sonocut.model.view import Outline, View
 from sonocut.prompt import Prompt
 from sonocut.workflow.following import largest_frame
 from sonocut.workflow.outlining import edited
-from sonocut_slicer.images.base import SceneImage
+from sonocut_slicer.images.base import Positions, SceneImage
 from sonocut_slicer.images.opening import openImage
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView
@@ -51,8 +51,9 @@ class _ByFrame(Mapping[Frame, Value], Generic[Value]):
 
 
 def _positionsSeenFrom(image: SceneImage, patches: Mapping[int, Patch], position: int) -> list[int]:
-    """The positions that are frames of one model image. Each volume of a sequence is an image of its own."""
-    return [other for other in patches if image.ndim == 2 or other == position]
+    """Those with a patch that are frames of the same image in the model."""
+    ofOneImage = image.positionsWith(position)
+    return [other for other in patches if other in ofOneImage]
 
 
 def _pointsOrNone(points: Points, ndim: int) -> np.ndarray | None:
@@ -84,7 +85,7 @@ def readStructure(image: SceneImage, record: StructureRecord, position: int) -> 
 def enteredSpacing(image: SceneImage) -> tuple[float, ...] | None:
     """The spacing that the user gave, unless they have since typed another into the Volumes module."""
     entered = image.stored.record.spacing
-    return entered.mm if entered and same_spacing(entered.nodeSpacing, image.volume.GetSpacing()) else None
+    return entered.mm if entered and same_spacing(entered.nodeSpacing, image.grid.volume.GetSpacing()) else None
 
 
 def calibrationInMiddle(image: SceneImage, model: Image, ndim: int | None = None) -> Calibration:
@@ -99,11 +100,12 @@ def bestSpacing(image: SceneImage, model: Image) -> tuple[float, ...]:
 
 
 def readImage(image: SceneImage, position: int) -> Image:
-    """An image with everything that is said of it and marked on it."""
+    """The image that a position belongs to, with everything that is said of it and marked on it."""
+    image = image.at(position)
     record = image.stored.record
     model = Image(
         image.volume.GetName(),
-        image.scan(position),
+        image.scan(),
         enteredSpacing(image),
         skin=_pointsOrNone(record.skin, image.ndim),
         structures=tuple(readStructure(image, structure, position) for structure in record.structures),
@@ -199,7 +201,7 @@ class ExamReader:
     """Reads lesions afresh. Those that lie on one image share one `Image`."""
 
     def __init__(self) -> None:
-        self._images: dict[tuple[StoredImage, int], Image] = {}
+        self._images: dict[tuple[StoredImage, Positions], Image] = {}
         self._lesions: dict[StoredLesion, Lesion | None] = {}
 
     def view(self, view: StoredView) -> View | None:
@@ -209,7 +211,7 @@ class ExamReader:
         position = measuredPosition(view, patches)
         if position is None:
             return None
-        key = (view.image, position if image.ndim == 3 else 0)
+        key = (view.image, image.positionsWith(position))
         if key not in self._images:
             self._images[key] = readImage(image, position)
         return readView(view, image, self._images[key], patches, position)
