@@ -292,6 +292,24 @@ def test_a_line_on_the_scale_bar_calibrates(thyroid_user):
     assert user.parameters.inputVolume.GetSpacing()[0] == pytest.approx(0.15, rel=0.01)
 
 
+def test_the_scale_follows_its_line_and_a_new_line_needs_its_own_length(thyroid_user):
+    user = thyroid_user
+    user.view.show(volume := scene.add_volume(NECK.image))
+    application.idle()
+    user.draw(NECK.box)
+    user.press("scaleButton")
+    user.draw((20.5, 10.5, 220.5, 10.5), "scaleLineButton")
+    user.type("scaleLineLength", "30")
+    user.view.drag([scene.world(volume, row, 10) for row in (220, 240, 260)])
+    application.idle()
+    assert user.logic.summary().calibration.spacing == pytest.approx((0.125, 0.125), rel=0.01)
+    user.press("undoButton")
+    assert user.logic.summary().calibration.spacing == pytest.approx((0.15, 0.15), rel=0.01)
+    user.draw((20.5, 30.5, 120.5, 30.5), "scaleLineButton")
+    assert user.logic.summary().calibration.spacing == pytest.approx((0.15, 0.15), rel=0.01)
+    assert (user.find("scaleLineLength").text, "enter the line's length" in user.status) == ("", True)
+
+
 def test_a_frame_is_shown_upright_however_it_lies(thyroid_user):
     volume = scene.add_volume(NECK.image, NECK.spacing)
     scene.add_transform(scene.rigid(3), volume)

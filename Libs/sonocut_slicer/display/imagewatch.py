@@ -15,7 +15,7 @@ from sonocut_slicer.images.stack import StackImage
 from sonocut_slicer.mrml import markups, views
 from sonocut_slicer.mrml.nodes import nodesOf
 from sonocut_slicer.mrml.sequences import Playback
-from sonocut_slicer.scene import reading, structures
+from sonocut_slicer.scene import reading, scaleline, structures
 from sonocut_slicer.scene.carrying import Placement, carry
 from sonocut_slicer.store.owners import Part, StoredImage
 
@@ -77,6 +77,7 @@ class ImageWatch(Watch):
             self.image, self.problem = reading.imageOf(self.stored), ""
             self._followScrolling(self.image)
             self.syncMarks(self.image)
+            scaleline.followLine(self.image)
             lines.drawSkinLine(self.image)
             self._followStructures(self.image)
             stamp = self._stampOf(self.image)

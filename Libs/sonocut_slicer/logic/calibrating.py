@@ -1,11 +1,12 @@
 """What the user says of an image: its scale, what its slices are, and the beam's direction."""
 
 import contextlib
+import dataclasses
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonocut.calibration import Calibration, from_line
+from sonocut.calibration import Calibration
 from sonocut.crop.checks import checked_spacing, numbers
 from sonocut.errors import SonoCutError
 from sonocut_slicer.images.base import SceneImage
@@ -16,7 +17,8 @@ from sonocut_slicer.mrml.nodes import inScene, nodesOf
 from sonocut_slicer.scene import reading
 from sonocut_slicer.scene.carrying import moveInWorld
 from sonocut_slicer.scene.importing import beamLine
-from sonocut_slicer.store.records import EnteredSpacing, asArray
+from sonocut_slicer.scene.scaleline import spacingByLine
+from sonocut_slicer.store.records import EnteredSpacing, asPoints
 
 
 class Calibrating:
@@ -52,19 +54,17 @@ class Calibrating:
         given = image.grid.spacing[-image.ndim :] if spacing is None else spacing
         self._enter(image, image.scan().entered_spacing(given, image.ndim) or ())
 
-    def calibrateByLine(self, knownMm: float) -> None:
-        """Take the image's scale line to be this long."""
+    def drawScaleLine(self, world: np.ndarray) -> None:
+        """Give the image a new scale line. The last one's length is not its length, so the spacing stays for now."""
         image = self._selection.image()
-        if image.ndim == 3:
-            raise SonoCutError(
-                "A line cannot give the distance between slices. Enter a volume's spacing in the Volumes module."
-            )
-        ends = asArray(image.stored.record.scaleLine, image.ndim)
-        if len(ends) != 2:
-            raise SonoCutError("Draw a line between two marks of the scale bar first.")
-        proportions = (image.scan().scale.pixel_aspect, 1.0)
-        length = float(np.linalg.norm((ends[1] - ends[0]) * proportions))
-        self._enter(image, from_line(length, knownMm, proportions))
+        entered = image.stored.record.spacing
+        spacing = dataclasses.replace(entered, lineMm=None) if entered else None
+        self._say(image, scaleLine=asPoints(image.toIndices(world)), spacing=spacing)
+
+    def calibrateByLine(self, knownMm: float) -> None:
+        """Take the image's scale line to be this long, also after its ends are moved."""
+        image = self._selection.image()
+        self._say(image, spacing=EnteredSpacing(spacingByLine(image, knownMm), image.volume.GetSpacing(), knownMm))
 
     def setSlicesAreTime(self, areTime: bool) -> None:
         """Say whether the image's slices are the frames of a cine or the depth of a volume."""
@@ -96,13 +96,13 @@ class Calibrating:
         factors = np.ones(4)
         factors[3 - image.ndim : 3] = np.divide(calibration.spacing, image.grid.spacing[-image.ndim :])
         change = image.grid.toWorld @ np.diag(factors) @ image.grid.toIndex
-        follower = self._selection.follower
+        follower, lineMm = self._selection.follower, reading.scaleLineMm(image)
         with follower.paused():
             image.keep()
         with follower.paused():  # the follower now watches the image, and carries what is SonoCut's own
             self._moveOthers(image, change)
             image.volume.SetIJKToRASMatrix(toVtk(np.linalg.inv(image.grid.above) @ change @ image.grid.ijkToWorld))
-            image.stored.change(spacing=EnteredSpacing(calibration.spacing, image.volume.GetSpacing()))
+            image.stored.change(spacing=EnteredSpacing(calibration.spacing, image.volume.GetSpacing(), lineMm))
 
     def _moveOthers(self, image: SceneImage, change: np.ndarray) -> None:
         """Move what lies on the image but belongs to no lesion: the user's segmentations, and a ROI not yet used."""

@@ -20,7 +20,7 @@ from sonocut_slicer.images.base import Positions, SceneImage
 from sonocut_slicer.images.opening import openImage
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView
-from sonocut_slicer.store.records import OutlineRecord, Points, PromptRecord, StructureRecord, asArray
+from sonocut_slicer.store.records import EnteredSpacing, OutlineRecord, Points, PromptRecord, StructureRecord, asArray
 
 Value = TypeVar("Value")
 
@@ -82,10 +82,16 @@ def readStructure(image: SceneImage, record: StructureRecord, position: int) -> 
     return Structure(record.name, record.role, masks, problem)
 
 
-def enteredSpacing(image: SceneImage) -> tuple[float, ...] | None:
+def _enteredSpacing(image: SceneImage) -> EnteredSpacing | None:
     """The spacing that the user gave, unless they have since typed another into the Volumes module."""
     entered = image.stored.record.spacing
-    return entered.mm if entered and same_spacing(entered.nodeSpacing, image.grid.volume.GetSpacing()) else None
+    return entered if entered and same_spacing(entered.nodeSpacing, image.grid.volume.GetSpacing()) else None
+
+
+def scaleLineMm(image: SceneImage) -> float | None:
+    """The true length of the scale line, if the image's spacing comes from that."""
+    entered = _enteredSpacing(image)
+    return entered.lineMm if entered else None
 
 
 def calibrationInMiddle(image: SceneImage, model: Image, ndim: int | None = None) -> Calibration:
@@ -102,11 +108,11 @@ def bestSpacing(image: SceneImage, model: Image) -> tuple[float, ...]:
 def readImage(image: SceneImage, position: int) -> Image:
     """The image that a position belongs to, with everything that is said of it and marked on it."""
     image = image.at(position)
-    record = image.stored.record
+    record, entered = image.stored.record, _enteredSpacing(image)
     model = Image(
         image.volume.GetName(),
         image.scan(),
-        enteredSpacing(image),
+        entered.mm if entered else None,
         skin=_pointsOrNone(record.skin, image.ndim),
         structures=tuple(readStructure(image, structure, position) for structure in record.structures),
     )

@@ -159,6 +159,8 @@ class EnteredSpacing:
     mm: tuple[float, ...]
     nodeSpacing: tuple[float, ...]
     """The volume node's own spacing at the time. One that is typed in later replaces this record."""
+    lineMm: float | None = None
+    """The true length of the scale line, if the spacing comes from that. It then follows the line's ends."""
 
 
 @dataclass(frozen=True)

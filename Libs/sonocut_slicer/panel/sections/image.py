@@ -6,9 +6,12 @@ from sonocut.errors import SonoCutError
 from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.images.stack import StackImage
 from sonocut_slicer.logic.calibrating import Calibrating
+from sonocut_slicer.mrml import markups
 from sonocut_slicer.panel import controls, text
+from sonocut_slicer.panel.placing import Placed
 from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.panel.tools import Tools
+from sonocut_slicer.scene import reading
 from sonocut_slicer.store.owners import Part
 
 
@@ -18,8 +21,6 @@ class ImageTab:
     def __init__(self, calibrating: Calibrating, tools: Tools, run: controls.Run) -> None:
         self.title = _("Image")
         self._calibrating, self._tools = calibrating, tools
-        self._lineMm: float | None = None
-        self._volume: object = None
         self._scale = controls.paragraph("scaleText")
         lineTip = _("Click two far marks of the picture's scale bar.")
         line = tools.button("scaleLineButton", _("Draw on the scale bar"), lineTip, self._startLine)
@@ -43,16 +44,13 @@ class ImageTab:
         )
 
     def _startLine(self, name: str) -> None:
-        self._tools.startMark(name, Part.SCALE_LINE, _("Click two far marks of the scale bar."), self._afterLine)
+        self._tools.start(name, Part.SCALE_LINE, _("Click two far marks of the scale bar."), self._finishLine)
 
-    def _afterLine(self) -> str:
-        if self._lineMm is None:
-            return _("Now enter the line's length.")
-        self._calibrating.calibrateByLine(self._lineMm)
-        return ""
+    def _finishLine(self, placed: Placed) -> str:
+        self._calibrating.drawScaleLine(markups.placedPoints(placed.node))
+        return _("Now enter the line's length.")
 
     def _setLength(self, mm: float | None) -> None:
-        self._lineMm = mm
         if mm is not None:
             self._calibrating.calibrateByLine(mm)
 
@@ -86,10 +84,9 @@ class ImageTab:
         self.widget.visible = image is not None
         if image is None:
             return
-        if image.volume is not self._volume:  # another image's line has another length
-            self._volume, self._lineMm = image.volume, None
         self._showScale(state, image)
-        self._length.show(self._lineMm)
+        self._length.show(reading.scaleLineMm(image))
+        self._length.widget.enabled = bool(image.stored.record.scaleLine)
         self._lineRow.visible = image.ndim == 2
         self._slicesRow.visible = image.grid.shape[0] > 1
         self._slices.show(
