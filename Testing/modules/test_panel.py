@@ -310,6 +310,27 @@ def test_the_scale_follows_its_line_and_a_new_line_needs_its_own_length(thyroid_
     assert (user.find("scaleLineLength").text, "enter the line's length" in user.status) == ("", True)
 
 
+def test_a_box_is_tight_only_if_that_was_said_of_it(thyroid_user):
+    user = thyroid_user
+    user.load(NECK)
+    user.draw(NECK.box)
+    user.press("boxButton")
+    user.press("tightBox")
+    user.click(*PLAIN_TISSUE[:2])
+    user.click(*PLAIN_TISSUE[2:])
+    user.go_to_row(0)
+    assert not user.find("tightBox").checked
+    user.press("outsideButton")
+    user.click(110, 125)
+    lesions = user.logic.findings().exam.lesions
+    assert [lesion.views[0].outline.prompt.tight for lesion in lesions] == [False, True]
+    user.press("outsideButton")
+    user.press("tightBox")
+    assert user.logic.summary().lesion.views[0].view.outline.prompt.tight
+    user.press("undoButton")
+    assert not user.find("tightBox").checked
+
+
 def test_a_frame_is_shown_upright_however_it_lies(thyroid_user):
     volume = scene.add_volume(NECK.image, NECK.spacing)
     scene.add_transform(scene.rigid(3), volume)

@@ -10,19 +10,22 @@ from sonocut_slicer.display import handles
 from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.mrml import markups
 from sonocut_slicer.mrml.nodes import Observations
+from sonocut_slicer.panel.placing import Placing
 from sonocut_slicer.panel.runner import Runner, later
 from sonocut_slicer.panel.state import PanelState
 from sonocut_slicer.store.owners import Part, StoredView
 
 _RETRY_MS = 100
 _MOVES = (vtk.vtkCommand.ModifiedEvent, *markups.MOVE_EVENTS)
+_SHAPES = (Part.BOX, *handles.CALIPERS)
+"""While one of these is being placed, a new method or tick is meant for it, and not for the chosen lesion."""
 
 
 class LiveOutline:
     """Acts on the latest position only: the moves that came while the last outline was made are dropped."""
 
-    def __init__(self, jobs: Jobs, runner: Runner) -> None:
-        self._jobs, self._runner = jobs, runner
+    def __init__(self, jobs: Jobs, runner: Runner, placing: Placing) -> None:
+        self._jobs, self._runner, self._placing = jobs, runner, placing
         self._moves = Observations(self._onMove)
         self._dragStarts = Observations(self._onDragStart)
         self._dragEnds = Observations(self._onDragEnd)
@@ -31,6 +34,7 @@ class LiveOutline:
         self._view: StoredView | None = None
         self._recipe: tuple[Recipe, bool] | None = None
         self._handles: list[vtkMRMLMarkupsNode] = []
+        self._shownBox: object = None
         self._isDragging = False
         self._wasMoved = False
 
@@ -45,11 +49,26 @@ class LiveOutline:
         self._moves.watch((node, _MOVES) for node in self._handles)
         self._dragStarts.watch((node, [node.PointStartInteractionEvent]) for node in draggable)
         self._dragEnds.watch((node, [node.PointEndInteractionEvent]) for node in draggable)
-        if view != self._view:
+        isForNext = self._placing.tool is not None and self._placing.tool.looksLike in _SHAPES
+        self._showTightness(state, isForNext)
+        if view != self._view or isForNext:
             self._view = view
             self.settle()
         elif view is not None and self._currentRecipe() != self._recipe:
             self._timer.start(0)
+
+    def _showTightness(self, state: PanelState, isForNext: bool) -> None:
+        """A box is tight only if that was said of it, so the tick is that of the box in view."""
+        outline = state.shown.view.outline if state.shown and not isForNext else None
+        if outline is None or outline.provenance is Provenance.FOLLOWED or not (outline.prompt and outline.prompt.box):
+            self._shownBox = None
+            return
+        isTight = outline.prompt.tight
+        before, self._shownBox = self._shownBox, (state.view, state.image and state.image.position, isTight)
+        parameters = self._jobs.selection.parameters
+        if self._shownBox != before and parameters.tightBox != isTight:
+            parameters.tightBox = isTight
+            self.settle()
 
     def settle(self) -> None:
         """Take the present handles and settings as dealt with."""
@@ -107,7 +126,8 @@ class LiveOutline:
         wasMoved, hasNewRecipe = self._wasMoved, self._currentRecipe() != self._recipe
         self.settle()
         outlining = self._jobs.outlining
-        if self._jobs.selection.parameters.liveUpdate and self._view == self._jobs.selection.choice.view is not None:
+        selection = self._jobs.selection
+        if selection.parameters.liveUpdate and self._view is not None and self._view == selection.choice.view:
             if wasMoved:
                 self._runner.run(lambda: outlining.followHandles(self._runner.progress))
             elif hasNewRecipe and self._isMethodsOwn():

@@ -44,8 +44,8 @@ class Panel:
         self._closeEvents = Observations(self._onClosing)
         self.runner = Runner(self._showProgress, self._updateSoon)
         self._viewing = Viewing(jobs)
-        self._live = LiveOutline(jobs, self.runner)
         self.tools = Tools(jobs, self.runner, self._updateSoon)
+        self._live = LiveOutline(jobs, self.runner, self.tools.placing)
         self._build(resetSettings)
 
     def _build(self, resetSettings: Callable[[], None]) -> None:
