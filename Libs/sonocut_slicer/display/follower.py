@@ -20,12 +20,11 @@ from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.images import playing
 from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import folders, segments
-from sonocut_slicer.mrml.nodes import AFTER_SLICER, Observations, nodesOf, oneRender
+from sonocut_slicer.mrml.nodes import AFTER_SLICER, MODIFIED, Observations, nodesOf, oneRender
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.scene import format1, removing
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView, isOurs
 
-_MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
 _SURVEYED_CLASSES = (
     "vtkMRMLScriptedModuleNode",
     "vtkMRMLSegmentationNode",
@@ -180,7 +179,7 @@ class Follower:
         self._segmentEvents.watch((node, segments.CHANGE_EVENTS) for node in segmentations)
         self._codingEvents.watch((node, _CODING_EVENTS) for node in segmentations)
         deciding = [*nodesOf("vtkMRMLSliceCompositeNode"), *parameterNodes().values()]
-        self._viewEvents.watch((node, _MODIFIED) for node in deciding)
+        self._viewEvents.watch((node, MODIFIED) for node in deciding)
         removed = (vtkMRMLSubjectHierarchyNode.SubjectHierarchyItemRemovedEvent,)
         self._folderEvents.watch([(folders.hierarchy(), removed)])
 

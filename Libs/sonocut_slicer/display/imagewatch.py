@@ -13,13 +13,12 @@ from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.images.base import Positions, SceneImage
 from sonocut_slicer.images.stack import StackImage
 from sonocut_slicer.mrml import markups, views
-from sonocut_slicer.mrml.nodes import nodesOf
+from sonocut_slicer.mrml.nodes import MODIFIED, nodesOf
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.scene import reading, scaleline, structures
 from sonocut_slicer.scene.carrying import Placement, carry
 from sonocut_slicer.store.owners import Part, StoredImage
 
-_MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
 _VOLUME_EVENTS = (
     vtk.vtkCommand.ModifiedEvent,
     vtkMRMLVolumeNode.TransformModifiedEvent,
@@ -126,9 +125,9 @@ class ImageWatch(Watch):
         playback = Playback.of(self.volume)
         scrolled = views.viewsShowing(self.volume) if isinstance(self.image, StackImage) else []
         return [
-            (self.stored.node, _MODIFIED),
+            (self.stored.node, MODIFIED),
             (self.volume, _VOLUME_EVENTS),
-            (playback.browser if playback else None, _MODIFIED),
-            *((view, _MODIFIED) for view in scrolled),
+            (playback.browser if playback else None, MODIFIED),
+            *((view, MODIFIED) for view in scrolled),
             *((mark.node, markups.MOVE_EVENTS) for mark in self.marks),
         ]

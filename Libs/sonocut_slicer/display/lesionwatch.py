@@ -15,10 +15,10 @@ from sonocut_slicer.display.watch import Context, Watch
 from sonocut_slicer.images.visit import Visit
 from sonocut_slicer.mrml import markups
 from sonocut_slicer.mrml.folders import Folder
+from sonocut_slicer.mrml.nodes import MODIFIED
+from sonocut_slicer.mrml.sequences import holdersOf
 from sonocut_slicer.scene import reading
 from sonocut_slicer.store.owners import Part, StoredImage, StoredLesion, StoredView
-
-_MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
 
 
 class LesionWatch(Watch):
@@ -80,9 +80,9 @@ class LesionWatch(Watch):
         if name == self._name:
             return
         self._name = name
-        for view, watch in self.views.items():
-            node, image = view.part(Part.SEGMENTATION), watch.imageWatch.image
-            for holder in image.holders(node) if node and image else []:
+        for view in self.views:
+            node = view.part(Part.SEGMENTATION)
+            for holder in holdersOf(node) if node else []:
                 if segment := self._segment(view, holder):
                     segment.SetName(name)
 
@@ -122,7 +122,7 @@ class LesionWatch(Watch):
 
     def _subjects(self) -> list[tuple[vtkMRMLNode | None, tuple[int, ...]]]:
         return [
-            (self.lesion.node, _MODIFIED),
-            *((view.node, _MODIFIED) for view in self.views),
+            (self.lesion.node, MODIFIED),
+            *((view.node, MODIFIED) for view in self.views),
             *((mark.node, markups.MOVE_EVENTS) for mark in self.marks),
         ]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import vtk
-from vtk.util import numpy_support
 
 from sonocut import colours
 from sonocut.colours import Colour
@@ -10,7 +9,7 @@ from sonocut.plan.hifu_plan import HifuPlan
 from sonocut.terms import TERMS
 from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.mrml import segments
-from sonocut_slicer.mrml.geometry import toVtk
+from sonocut_slicer.mrml.geometry import toVtk, vtkPointsOf
 from sonocut_slicer.mrml.nodes import addNode
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.store.owners import Part, StoredView
@@ -44,12 +43,6 @@ def _showModel(view: StoredView, part: Part, surface: vtk.vtkPolyData, colour: C
     node.GetDisplayNode().SetColor(*colour.fractions)
 
 
-def _pointCloud(world: np.ndarray) -> vtk.vtkPoints:
-    points = vtk.vtkPoints()
-    points.SetData(numpy_support.numpy_to_vtk(np.ascontiguousarray(world.reshape(-1, 3)), deep=True))
-    return points
-
-
 def _halfAxesInWorld(plan: HifuPlan, image: SceneImage) -> np.ndarray:
     """A spot's three half-axes, as rows. On a frame the third stands on the frame, as long as the shortest."""
     axes = plan.spot_axes @ image.grid.toWorld[:3, 3 - image.ndim : 3].T
@@ -71,7 +64,7 @@ def _spotSurfaces(spots: np.ndarray, plan: HifuPlan, image: SceneImage) -> vtk.v
     transform = vtk.vtkTransform()
     transform.SetMatrix(toVtk(stretch))
     centres = vtk.vtkPolyData()
-    centres.SetPoints(_pointCloud(image.toWorld(spots)))
+    centres.SetPoints(vtkPointsOf(image.toWorld(spots)))
     glyphs = vtk.vtkGlyph3D()
     glyphs.SetSourceConnection(ball.GetOutputPort())
     glyphs.SetSourceTransform(transform)
@@ -94,7 +87,7 @@ def _coneSurface(spots: np.ndarray, plan: HifuPlan, image: SceneImage) -> vtk.vt
         second = (first + 1) % count
         sides.InsertNextCell(4, [first, second, count + second, count + first])
     surface = vtk.vtkPolyData()
-    surface.SetPoints(_pointCloud(np.array([atSpots, atSkin])))
+    surface.SetPoints(vtkPointsOf(np.vstack([atSpots, atSkin])))
     surface.SetPolys(sides)
     return surface
 

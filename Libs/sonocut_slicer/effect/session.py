@@ -17,14 +17,13 @@ from sonocut_slicer.effect.sketch import Sketch
 from sonocut_slicer.effect.target import Target
 from sonocut_slicer.modules import MODULE_NAMES
 from sonocut_slicer.mrml import segments, views
-from sonocut_slicer.mrml.nodes import Observations, inScene
+from sonocut_slicer.mrml.nodes import MODIFIED, Observations, inScene
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.panel.controls import Action
 from sonocut_slicer.panel.runner import Message, Runner, later
 
 _EVENT = vtk.vtkCommand
 _PRESSES = (_EVENT.LeftButtonPressEvent, _EVENT.LeftButtonDoubleClickEvent)
-_MODIFIED = (_EVENT.ModifiedEvent,)
 
 
 class Session:
@@ -93,7 +92,7 @@ class Session:
         node, volume = editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
         playback = Playback.of(volume) if volume else None
         browser = playback.browser if playback else None
-        self._observations.watch([(editor, _MODIFIED), (node, segments.CHANGE_EVENTS), (browser, _MODIFIED)])
+        self._observations.watch([(editor, MODIFIED), (node, segments.CHANGE_EVENTS), (browser, MODIFIED)])
         if node is not None:
             with contextlib.suppress(SonoCutError):  # the lesion's module says why its image cannot be read
                 applying.followUndo(node)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import vtk
-from vtk.util import numpy_support
 
 from sonocut import colours
+from sonocut_slicer.mrml.geometry import vtkPointsOf
 
 _LINE_PIXELS = 2
 _END_PIXELS = 6
@@ -27,12 +27,10 @@ class Sketch:
     def show(self, lines: np.ndarray) -> None:
         """Draw these lines, each a start and an end in the view's pixels, with a dot on every end."""
         ends = np.insert(lines.reshape(-1, 2), 2, 0, axis=1)
-        points = vtk.vtkPoints()
-        points.SetData(numpy_support.numpy_to_vtk(ends, deep=True))
         strokes, dots = vtk.vtkCellArray(), vtk.vtkCellArray()
         for start in range(0, len(ends), 2):
             strokes.InsertNextCell(2, (start, start + 1))
             dots.InsertNextCell(2, (start, start + 1))
-        self._drawn.SetPoints(points)
+        self._drawn.SetPoints(vtkPointsOf(ends))
         self._drawn.SetLines(strokes)
         self._drawn.SetVerts(dots)

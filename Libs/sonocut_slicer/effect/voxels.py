@@ -18,24 +18,13 @@ from sonocut.metrics import compare
 from sonocut.read.placing import corners_on, index_map, place_labels
 from sonocut_slicer.effect.frames import isEmpty
 from sonocut_slicer.images.base import SceneImage
-from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, toVtk
-from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
+from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, startingAt, toVtk
+from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.patch import Patch
 from sonocut_slicer.mrml.segments import vtkExtentOf
 
 _LEAST_KEPT_IOU = 0.8
 """Voxels that keep less of an outline are too coarse for it."""
-
-
-def _startingAt(placement: np.ndarray, box: Box) -> np.ndarray:
-    """The placement of the array that is cut out by a box."""
-    moved = placement.copy()
-    moved[:, 3] = placement @ (*box.low[::-1], 1)
-    return moved
-
-
-def _placementOf(grid: Grid) -> np.ndarray:
-    return np.asarray(grid.toWorld[:, REVERSED_AXES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +72,11 @@ class Voxels:
         """A patch of the image's grid on these voxels, also where that is beyond their extent."""
         if patch is None:
             return None
-        placement = _placementOf(self.grid)
+        placement = self.grid.placement
         corners = corners_on(index_map(placement, self._toWorld), patch.box)
         box = Box.from_corners(np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0)) + 1)
         labels = patch.voxels.view(np.uint8)
-        toPatch, toBox = _startingAt(placement, patch.box), _startingAt(self._toWorld, box)
+        toPatch, toBox = startingAt(placement, patch.box), startingAt(self._toWorld, box)
         return Patch.of(place_labels(labels, toPatch, toBox, box.size.tolist()) > 0, box.low)
 
     def canHold(self, patch: Patch, isOneFrame: bool) -> bool:
@@ -97,8 +86,8 @@ class Voxels:
         placed = self.placed(patch)
         if placed is None:
             return False
-        toPlaced = _startingAt(self._toWorld, placed.box)
-        back = place_labels(placed.voxels.view(np.uint8), toPlaced, _placementOf(self.grid), self.grid.shape) > 0
+        toPlaced = startingAt(self._toWorld, placed.box)
+        back = place_labels(placed.voxels.view(np.uint8), toPlaced, self.grid.placement, self.grid.shape) > 0
         if isOneFrame and np.count_nonzero(back.any(axis=(1, 2))) > 1:
             return False
         return bool(compare(back, patch.expanded(self.grid.shape)).iou >= _LEAST_KEPT_IOU)

@@ -138,10 +138,6 @@ class SceneImage:
     def prepare(self, node: vtkMRMLSegmentationNode) -> None:
         """Make a segmentation node that it `accepts` ready for its outlines."""
 
-    def holders(self, node: vtkMRMLSegmentationNode) -> list[vtkMRMLSegmentationNode]:
-        """Every node that holds segments for a segmentation node."""
-        return [node]
-
     def readSegment(self, node: vtkMRMLSegmentationNode, segmentId: str) -> dict[int, Patch]:
         """A segment's mask at each position where it has one."""
         patch = segments.readSegment(node, segmentId, parentToWorld(node), self.grid)

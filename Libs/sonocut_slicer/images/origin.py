@@ -18,7 +18,7 @@ from sonocut.read.placing import LPS_TO_RAS
 from sonocut.read.scan import Frames, Kind, Scan
 from sonocut_slicer.images import sources
 from sonocut_slicer.images.visit import Visit
-from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
+from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.sequences import Playback
 from sonocut_slicer.store import attributes
 from sonocut_slicer.store.owners import StoredImage, newKey
@@ -145,7 +145,7 @@ class Origin:
     def scan(self, kind: Kind, count: int, frames: Callable[[], Frames]) -> Scan:
         """The node's `count` frames or slices, with their true meaning."""
         shape = (count, *self._grid.shape[1:])
-        toLps = np.asarray(LPS_TO_RAS @ self._grid.toWorld[:, REVERSED_AXES])
+        toLps = np.asarray(LPS_TO_RAS @ self._grid.placement)
         facts, loaded = self._facts, self._loaded
         stackedCount = sources.storedFileCount(self._volume) if count > 1 else 0
         lostFiles = len(self._uids.split()) or (count if stackedCount == count else 0)

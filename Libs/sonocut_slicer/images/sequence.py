@@ -107,10 +107,6 @@ class SequenceImage(SceneImage):
     def prepare(self, node: vtkMRMLSegmentationNode) -> None:
         self.playback.adopt(node)
 
-    def holders(self, node: vtkMRMLSegmentationNode) -> list[vtkMRMLSegmentationNode]:
-        playing = self.playback.alongside(node)
-        return [node, *playing.items] if playing else [node]
-
     def readSegment(self, node: vtkMRMLSegmentationNode, segmentId: str) -> dict[int, Patch]:
         playing = self.playback.alongside(node)
         if playing is None:  # it shows on every frame, so it counts on every frame

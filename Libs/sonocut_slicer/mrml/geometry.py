@@ -6,7 +6,9 @@ import numpy as np
 import slicer
 import vtk
 from slicer import vtkMRMLTransformableNode
+from vtk.util import numpy_support
 
+from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 
 _LEAST_DETERMINANT = 1e-12
@@ -56,6 +58,20 @@ def relativePlace(above: np.ndarray, otherAbove: np.ndarray) -> bytes:
 def areSameVoxels(placement: np.ndarray, other: np.ndarray) -> bool:
     """Whether two matrices put each index in the same place."""
     return np.allclose(np.linalg.solve(placement, other), np.eye(4), atol=_SAME_VOXELS)
+
+
+def startingAt(placement: np.ndarray, box: Box) -> np.ndarray:
+    """The placement, from (col, row, slice), of the array that a box cuts out of another."""
+    moved = placement.copy()
+    moved[:, 3] = placement @ (*box.low[::-1], 1)
+    return moved
+
+
+def vtkPointsOf(points: np.ndarray) -> vtk.vtkPoints:
+    """Rows of three coordinates as VTK takes them."""
+    result = vtk.vtkPoints()
+    result.SetData(numpy_support.numpy_to_vtk(np.ascontiguousarray(points, float), deep=True))
+    return result
 
 
 def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import slicer
 from slicer import vtkMRMLVolumeNode
 
+from sonocut.calibration import spacing_of
 from sonocut.crop.checks import check_size
 from sonocut.errors import SonoCutError
 from sonocut_slicer.mrml.geometry import filledBy
@@ -53,6 +54,11 @@ class Grid:
         """From (slice, row, col) to RAS."""
         return np.asarray(self.ijkToWorld[:, REVERSED_AXES][:, [*self.order, 3]])
 
+    @property
+    def placement(self) -> np.ndarray:
+        """From (col, row, slice) to RAS: the order in which VTK and `Scan` place an array."""
+        return np.asarray(self.toWorld[:, REVERSED_AXES])
+
     @functools.cached_property
     def toIndex(self) -> np.ndarray:
         """From RAS to (slice, row, col)."""
@@ -61,7 +67,7 @@ class Grid:
     @property
     def spacing(self) -> tuple[float, ...]:
         """What Slicer takes the steps between slices, rows and columns to be. They need not be true."""
-        return tuple(np.linalg.norm(self.toWorld[:3, :3], axis=0).tolist())
+        return tuple(spacing_of(self.placement).tolist())
 
     @property
     def pixels(self) -> np.ndarray:

@@ -2,11 +2,9 @@
 
 import numpy as np
 import slicer
-import vtk
 from slicer import vtkMRMLMarkupsNode, vtkMRMLMarkupsROINode
-from vtk.util import numpy_support
 
-from sonocut_slicer.mrml.geometry import nearestRotation, parentToWorld, toArray, toVtk
+from sonocut_slicer.mrml.geometry import nearestRotation, parentToWorld, toArray, toVtk, vtkPointsOf
 
 POINTS = "vtkMRMLMarkupsFiducialNode"
 LINE = "vtkMRMLMarkupsLineNode"
@@ -41,9 +39,7 @@ def setPoints(node: vtkMRMLMarkupsNode, world: np.ndarray) -> None:
     if not len(world):
         node.RemoveAllControlPoints()
         return
-    points = vtk.vtkPoints()
-    points.SetData(numpy_support.numpy_to_vtk(np.ascontiguousarray(world, float), deep=True))
-    node.SetControlPointPositionsWorld(points)
+    node.SetControlPointPositionsWorld(vtkPointsOf(world))
 
 
 def isPlaced(roi: vtkMRMLMarkupsROINode) -> bool:

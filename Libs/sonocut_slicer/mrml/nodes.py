@@ -15,6 +15,9 @@ _ROLE_PREFIX = "SonoCut"
 AFTER_SLICER = -1.0
 """An observer's priority. Slicer's own observers have 0, and so have finished by the time that ours run."""
 
+MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
+"""The events to watch of a node for any change to it."""
+
 Callback = Callable[[vtk.vtkObject, str], None]
 
 

@@ -10,8 +10,8 @@ from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
 from sonocut.read.placing import place_labels
 from sonocut.terms import Term
-from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, relativePlace, toVtk
-from sonocut_slicer.mrml.grid import REVERSED_AXES, Grid
+from sonocut_slicer.mrml.geometry import areSameVoxels, filledBy, parentToWorld, relativePlace, startingAt, toVtk
+from sonocut_slicer.mrml.grid import Grid
 from sonocut_slicer.mrml.patch import Patch
 
 LABELMAP = "Binary labelmap"
@@ -53,24 +53,34 @@ def referenceOf(node: vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | Non
 
 
 def labelmapsIn(holder: vtkMRMLSegmentationNode) -> list[vtkOrientedImageData]:
-    """The labelmap of each of a node's segments, but for those that have no extent."""
+    """The labelmap of each of a node's segments, but for those that have no voxels."""
     held = holder.GetSegmentation()
     labelmaps = (held.GetSegment(segmentId).GetRepresentation(LABELMAP) for segmentId in held.GetSegmentIDs())
-    return [labelmap for labelmap in labelmaps if labelmap is not None and not labelmap.IsEmpty()]
+    return [labelmap for labelmap in labelmaps if _hasVoxels(labelmap)]
 
 
-def _placed(labelmap: vtkOrientedImageData, label: int, above: np.ndarray, grid: Grid) -> Patch | None:
+def _hasVoxels(labelmap: vtkOrientedImageData | None) -> bool:
+    return labelmap is not None and not labelmap.IsEmpty() and labelmap.GetPointData().GetScalars() is not None
+
+
+def storedPatch(segment: vtkSegment) -> Patch | None:
+    """A segment on its labelmap's own voxels; None if it has none."""
+    labelmap = segment.GetRepresentation(LABELMAP)
+    if not _hasVoxels(labelmap):
+        return None
     values = numpy_support.vtk_to_numpy(labelmap.GetPointData().GetScalars())
     firstVoxel = labelmap.GetExtent()[4::-2]
-    stored = Patch.of(values.reshape(labelmap.GetDimensions()[::-1]) == label, firstVoxel)
+    return Patch.of(values.reshape(labelmap.GetDimensions()[::-1]) == segment.GetLabelValue(), firstVoxel)
+
+
+def _placed(segment: vtkSegment, above: np.ndarray, grid: Grid) -> Patch | None:
+    stored = storedPatch(segment)
     if stored is None:
         return None
-    labelsToWorld = above @ filledBy(labelmap.GetImageToWorldMatrix)
-    isOnGrid = areSameVoxels(grid.toWorld, labelsToWorld[:, REVERSED_AXES])
-    if isOnGrid and stored.box.clipped(grid.shape) == stored.box:
+    placement = above @ filledBy(segment.GetRepresentation(LABELMAP).GetImageToWorldMatrix)
+    if areSameVoxels(grid.placement, placement) and stored.box.clipped(grid.shape) == stored.box:
         return stored
-    labelsToWorld[:, 3] = labelsToWorld @ (*stored.box.low[::-1], 1)
-    labels = place_labels(stored.voxels.view(np.uint8), labelsToWorld, grid.toWorld[:, REVERSED_AXES], grid.shape)
+    labels = place_labels(stored.voxels.view(np.uint8), startingAt(placement, stored.box), grid.placement, grid.shape)
     return Patch.of(labels > 0)
 
 
@@ -82,12 +92,12 @@ def readSegment(holder: vtkMRMLSegmentationNode, segmentId: str, above: np.ndarr
     if segment.GetRepresentation(LABELMAP) is None:
         holder.CreateBinaryLabelmapRepresentation()
     labelmap, label = segment.GetRepresentation(LABELMAP), segment.GetLabelValue()
-    if labelmap is None or labelmap.IsEmpty() or labelmap.GetPointData().GetScalars() is None:
+    if not _hasVoxels(labelmap):
         return None
     key = (labelmap.__this__, label)
     stamp = (labelmap.GetMTime(), grid.volume.GetMTime(), relativePlace(above, grid.above))
     if key not in _lastRead or _lastRead[key][0] != stamp:
-        _lastRead[key] = (stamp, _placed(labelmap, label, above, grid))
+        _lastRead[key] = (stamp, _placed(segment, above, grid))
     return _lastRead[key][1]
 
 

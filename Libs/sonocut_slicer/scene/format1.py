@@ -20,7 +20,7 @@ from sonocut_slicer.modules import parameterNodes
 from sonocut_slicer.mrml import markups, segments
 from sonocut_slicer.mrml.nodes import allLinked, link, linked, nodesOf, removeNode
 from sonocut_slicer.mrml.patch import Patch
-from sonocut_slicer.mrml.sequences import Playback
+from sonocut_slicer.mrml.sequences import Playback, holdersOf
 from sonocut_slicer.scene import format1_tags as tags
 from sonocut_slicer.scene import structures, writing
 from sonocut_slicer.store import attributes
@@ -81,7 +81,7 @@ def _migrateStructures(image: SceneImage, ownNode: vtkMRMLSegmentationNode) -> N
     for node in nodesOf("vtkMRMLSegmentationNode"):
         if node is not ownNode and segments.referenceOf(node) not in (None, image.volume):
             continue
-        for holder in image.holders(node):
+        for holder in holdersOf(node):
             for segmentId in holder.GetSegmentation().GetSegmentIDs():
                 segment = holder.GetSegmentation().GetSegment(segmentId)
                 marked = segments.getTag(segment, structures.ROLE_TAG)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from slicer import vtkMRMLSegmentationNode, vtkSegment
-from vtk.util import numpy_support
 
 from sonocut.crop.box import Box
 from sonocut.kinds import Organ
@@ -45,11 +44,7 @@ def recordOf(segment: vtkSegment) -> dict[str, Any]:
 
 def isEdited(segment: vtkSegment) -> bool:
     """Whether a segment differs from what was written into it."""
-    labelmap = segment.GetRepresentation(segments.LABELMAP)
-    if labelmap is None or labelmap.IsEmpty() or labelmap.GetPointData().GetScalars() is None:
-        return False
-    values = numpy_support.vtk_to_numpy(labelmap.GetPointData().GetScalars())
-    patch = Patch.of(values.reshape(labelmap.GetDimensions()[::-1]) == segment.GetLabelValue())
+    patch = segments.storedPatch(segment)
     if patch is None:
         return False
     content = repr(patch.voxels.shape).encode() + np.packbits(patch.voxels).tobytes()

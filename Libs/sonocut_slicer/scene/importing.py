@@ -8,6 +8,7 @@ from sonocut.model.exam import Exam
 from sonocut.model.image import Frame, Image
 from sonocut.model.lesion import Lesion
 from sonocut.model.view import View
+from sonocut.read.placing import LPS_TO_RAS
 from sonocut.read.scan import Kind
 from sonocut_slicer.images import origin
 from sonocut_slicer.images.base import SceneImage
@@ -19,7 +20,6 @@ from sonocut_slicer.scene import reading, writing
 from sonocut_slicer.store.owners import StoredLesion, StoredView
 from sonocut_slicer.store.records import EnteredSpacing, LesionRecord, Points, asPoints
 
-_LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _BEAM_LINE_SHARE = 0.25
 """A line that stands for a beam's direction is this share of the image's shortest side long."""
 
@@ -37,7 +37,7 @@ def _addVolume(model: Image, name: str) -> vtkMRMLVolumeNode:
     hasColour = pixels.ndim > len(model.scan.shape)
     className = "vtkMRMLVectorVolumeNode" if hasColour else "vtkMRMLScalarVolumeNode"
     volume = addNode(className, slicer.mrmlScene.GenerateUniqueName(name))
-    volume.SetIJKToRASMatrix(toVtk(_LPS_TO_RAS @ model.scan.to_lps))
+    volume.SetIJKToRASMatrix(toVtk(LPS_TO_RAS @ model.scan.to_lps))
     slicer.util.updateVolumeFromArray(volume, pixels)
     return volume
 

@@ -57,6 +57,7 @@ class Part(enum.StrEnum):
     SPOTS = "Spots"
     BLOCKED_SPOTS = "BlockedSpots"
     CONE = "Cone"
+    # Spelled as in format 1, whose stages are taken over
     FILTERED_STAGE = "Stagefiltered"
     SUPERPIXEL_STAGE = "Stagesuperpixels"
     PARTITION_STAGE = "Stagepartition"
