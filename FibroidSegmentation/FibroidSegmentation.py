@@ -13,9 +13,10 @@ if (Path(__file__).parents[1] / "Libs" / "sonocut").is_dir():  # a clone; a buil
 
 from sonocut.kinds import Organ
 from sonocut.methods.table import abilities
+from sonocut.plan.protocol import MAX_LENGTH_MM
 from sonocut_slicer.extension import describeModule
 from sonocut_slicer.logic.base import FilePath, SonoCutLogic
-from sonocut_slicer.logic.parameters import Between, CommonParameters, withSettings
+from sonocut_slicer.logic.parameters import MOST_KNOWN_AREA, MOST_KNOWN_MM, Between, CommonParameters, withSettings
 from sonocut_slicer.panel.widget import SonoCutWidget
 from sonocut_slicer.selftest import SelfTest
 
@@ -40,18 +41,18 @@ class FibroidSegmentation(ScriptedLoadableModule):
 class FibroidSegmentationParameterNode(CommonParameters):
     """Lengths are in mm. 0 means not entered; so does -1 where 0 is a real choice."""
 
-    knownLength: Annotated[float, Between("knownLength", 0, 500)] = 0.0
-    knownWidth: Annotated[float, Between("knownWidth", 0, 500)] = 0.0
-    expectedArea: Annotated[float, Between("expectedArea", 0, 1e8)] = 0.0
+    knownLength: Annotated[float, Between("knownLength", 0, MOST_KNOWN_MM)] = 0.0
+    knownWidth: Annotated[float, Between("knownWidth", 0, MOST_KNOWN_MM)] = 0.0
+    expectedArea: Annotated[float, Between("expectedArea", 0, MOST_KNOWN_AREA)] = 0.0
     """In place of the diameters: mm², or pixels while the image is uncalibrated."""
-    safetyMargin: Annotated[float, Between("safetyMargin", -1, 1000)] = -1.0
-    avoidDistance: Annotated[float, Between("avoidDistance", -1, 1000)] = -1.0
-    spotWidth: Annotated[float, Between("spotWidth", 0, 1000)] = 0.0
-    spotLength: Annotated[float, Between("spotLength", 0, 1000)] = 0.0
-    spotSpacingAcross: Annotated[float, Between("spotSpacingAcross", 0, 1000)] = 0.0
-    spotSpacingAlong: Annotated[float, Between("spotSpacingAlong", 0, 1000)] = 0.0
-    aperture: Annotated[float, Between("aperture", 0, 1000)] = 0.0
-    focalLength: Annotated[float, Between("focalLength", 0, 1000)] = 0.0
+    safetyMargin: Annotated[float, Between("safetyMargin", -1, MAX_LENGTH_MM)] = -1.0
+    avoidDistance: Annotated[float, Between("avoidDistance", -1, MAX_LENGTH_MM)] = -1.0
+    spotWidth: Annotated[float, Between("spotWidth", 0, MAX_LENGTH_MM)] = 0.0
+    spotLength: Annotated[float, Between("spotLength", 0, MAX_LENGTH_MM)] = 0.0
+    spotSpacingAcross: Annotated[float, Between("spotSpacingAcross", 0, MAX_LENGTH_MM)] = 0.0
+    spotSpacingAlong: Annotated[float, Between("spotSpacingAlong", 0, MAX_LENGTH_MM)] = 0.0
+    aperture: Annotated[float, Between("aperture", 0, MAX_LENGTH_MM)] = 0.0
+    focalLength: Annotated[float, Between("focalLength", 0, MAX_LENGTH_MM)] = 0.0
 
 
 class FibroidSegmentationLogic(SonoCutLogic):

@@ -379,6 +379,16 @@ def test_cancel_stops_long_work_and_changes_nothing(thyroid_user, monkeypatch):
     assert list(user.logic.jobs.selection.watch().patches) == [0]
 
 
+def test_an_error_that_was_not_foreseen_shows_in_the_status(thyroid_user):
+    def fail():
+        raise PermissionError("The folder is locked.")
+
+    with pytest.raises(PermissionError):
+        thyroid_user.widget.panel.runner.run(fail)
+    application.idle()
+    assert "The folder is locked." in thyroid_user.status
+
+
 def test_the_thyroid_module_never_asks_for_scikit_image(thyroid_user, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda *_: None)
     user = thyroid_user

@@ -15,6 +15,7 @@ from sonocut_slicer.store.records import Points, PromptRecord, asArray, asPoints
 
 CALIPERS = (Part.FIRST_CALIPER, Part.SECOND_CALIPER)
 PROMPT_PARTS = (Part.BOX, *CALIPERS, Part.INSIDE, Part.OUTSIDE)
+NO_CALIPERS_IN_VOLUME = "Calipers outline a lesion on one frame. In a volume, draw a box."
 
 _CALIPER_POINTS = 4
 _OFF_THE_FRAME = 0.01
@@ -55,7 +56,7 @@ def _readShape(view: StoredView | None, roi: vtkMRMLMarkupsROINode | None, image
     ends = _caliperEnds(view)
     if len(ends) == _CALIPER_POINTS:
         if image.ndim == 3:
-            raise SonoCutError("Calipers outline a lesion on one frame. In a volume, draw a box.")
+            raise SonoCutError(NO_CALIPERS_IN_VOLUME)
         return Marked(image.positionOf(ends[0]), PromptRecord(calipers=asPoints(image.toIndices(ends))))
     if roi is not None and markups.isPlaced(roi):
         centre, _edges = markups.extentOf(roi)

@@ -20,8 +20,6 @@ from sonocut_slicer.panel.runner import Message
 
 _ICONS = Path(controls.__file__).with_name("icons")
 _SHAPE, _TIGHT = "Shape", "Tight"
-_STATUS_LINES = 3
-_STATUS_PADDING = 12
 
 
 def _nextStep(target: Target | None, shape: Shape, gesture: Gesture | None) -> str:
@@ -52,12 +50,7 @@ class Options:
         }
         tightTip = _("Tick if your box touches the lesion on all four sides of a frame. The outline is then closer.")
         self._tight = controls.checkBox("sonoCutTight", _("My box is tight"), tightTip, run, self._setTight)
-        self._status = qt.QTextEdit()
-        self._status.objectName = "sonoCutStatus"
-        self._status.readOnly = True
-        self._status.setFocusPolicy(qt.Qt.NoFocus)
-        self._status.setFixedHeight(_STATUS_LINES * self._status.fontMetrics().lineSpacing() + _STATUS_PADDING)
-        self._html = ""
+        self._status = controls.StatusBox("sonoCutStatus")
         acceptTip = _("You have looked at the outline, and it is right as it is.")
         self._accept = controls.button("sonoCutAccept", _("Accept"), acceptTip, run, accept)
         takeTip = _("Take the segment into its module as a lesion, to measure it and plan.")
@@ -69,7 +62,7 @@ class Options:
         }
         self.widget = controls.column(
             controls.row(*self._tools.values(), self._tight),
-            controls.row(self._status, self._accept),
+            controls.row(self._status.widget, self._accept),
             controls.row(controls.label(_("Measure and plan as:")), *self._takers.values()),
         )
 
@@ -117,10 +110,7 @@ class Options:
             parts += [text.chip(Headline(_("Needs review"), Severity.NEEDS_REVIEW)), text.escaped(doubt)]
         if isUnderWay or not (message.text or doubt):
             parts.insert(0, text.escaped(nextStep))
-        html = " ".join(parts)
-        if html != self._html:
-            self._html = html
-            self._status.setHtml(html)
+        self._status.show(" ".join(parts))
 
     def _showTakers(self, target: Target | None) -> None:
         """A segment that is a lesion already can be opened in its own module only."""

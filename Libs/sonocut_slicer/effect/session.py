@@ -19,7 +19,6 @@ from sonocut_slicer.modules import MODULE_NAMES
 from sonocut_slicer.mrml import segments, views
 from sonocut_slicer.mrml.nodes import MODIFIED, Observations, inScene
 from sonocut_slicer.mrml.sequences import Playback
-from sonocut_slicer.panel.controls import Action
 from sonocut_slicer.panel.runner import Message, Runner, later
 
 _EVENT = vtk.vtkCommand
@@ -32,7 +31,7 @@ class Session:
     def __init__(self, effect: Any) -> None:
         self._effect = effect
         self._runner = Runner(lambda _share: None, self._afterAction)
-        self.options = Options(effect, self._run, self._accept, self._takeInto)
+        self.options = Options(effect, self._runner.run, self._accept, self._takeInto)
         effect.addOptionsWidget(self.options.widget)
         self._isActive = False
         self._gesture: Gesture | None = None
@@ -60,18 +59,6 @@ class Session:
         """Segment Editor is going."""
         self._timer.stop()
         self._observations.stop()
-
-    def _run(self, action: Action) -> None:
-        """An error that SonoCut did not foresee shows in the options too, and goes on to Slicer's log."""
-
-        def telling() -> object:
-            try:
-                return action()
-            except Exception as error:
-                self._runner.message = Message(f"{type(error).__name__}: {error}", isError=True)
-                raise
-
-        self._runner.run(telling)
 
     def _afterAction(self) -> None:
         self._shown = None
@@ -162,7 +149,7 @@ class Session:
             self._draw()
             return gesture.isPressed
         if event == _EVENT.LeftButtonReleaseEvent and gesture.isPressed:
-            self._run(lambda: self._release(gesture, pixel))
+            self._runner.run(lambda: self._release(gesture, pixel))
             return True
         if event == _EVENT.RightButtonPressEvent:
             self._takesRightRelease = True

@@ -13,6 +13,9 @@ from sonocut.errors import SonoCutError
 from sonocut.kinds import Method, Organ
 from sonocut.settings import Setting, declared
 
+MOST_KNOWN_MM, MOST_KNOWN_AREA = 500, 1e8
+"""Of a fibroid's known size."""
+
 
 class Between(WithinRange):
     """A range that refuses a value with a `SonoCutError` naming the parameter."""

@@ -16,6 +16,7 @@ Run = Callable[[Action], None]
 
 _SPACING = 4
 _LEAST_COMBO_LETTERS = 4
+_STATUS_LINES, _STATUS_PADDING = 3, 12
 
 
 def _filled(layoutClass: Any, widgets: Sequence[qt.QWidget]) -> qt.QWidget:
@@ -65,11 +66,17 @@ def paragraph(name: str = "") -> qt.QLabel:
     return text
 
 
-def button(name: str, text: str, toolTip: str, run: Run, action: Action) -> qt.QPushButton:
-    """A button that runs an action. Tests and scripts find it by its name."""
+def bareButton(name: str, text: str, toolTip: str) -> qt.QPushButton:
+    """A button that does nothing yet. Tests and scripts find it by its name."""
     pushButton = qt.QPushButton(text)
     pushButton.objectName = name
     pushButton.toolTip = toolTip
+    return pushButton
+
+
+def button(name: str, text: str, toolTip: str, run: Run, action: Action) -> qt.QPushButton:
+    """A button that runs an action."""
+    pushButton = bareButton(name, text, toolTip)
     pushButton.connect("clicked()", lambda: run(action))
     return pushButton
 
@@ -104,6 +111,41 @@ class Chooser(Generic[Value]):
         self._choices = list(choices)
         values = [value for _text, value in choices]
         self.widget.currentIndex = values.index(current) if current in values else -1  # type: ignore[arg-type]
+
+
+class Slider:
+    """A whole number from 0. Its action hears only of the user's own moves."""
+
+    def __init__(self, name: str, toolTip: str, run: Run, action: Callable[[int], object]) -> None:
+        self.widget = qt.QSlider(qt.Qt.Horizontal)
+        self.widget.objectName = name
+        self.widget.toolTip = toolTip
+        self.widget.connect("valueChanged(int)", lambda value: run(lambda: action(value)))
+
+    def show(self, value: int, maximum: int) -> None:
+        """Show a number."""
+        self.widget.blockSignals(True)
+        self.widget.maximum, self.widget.value = maximum, value
+        self.widget.blockSignals(False)
+
+
+class StatusBox:
+    """Three lines of rich text. The height is fixed, so that nothing below it ever moves."""
+
+    def __init__(self, name: str) -> None:
+        self.widget = qt.QTextEdit()
+        self.widget.objectName = name
+        self.widget.readOnly = True
+        self.widget.setFocusPolicy(qt.Qt.NoFocus)
+        self.height = _STATUS_LINES * self.widget.fontMetrics().lineSpacing() + _STATUS_PADDING
+        self.widget.setFixedHeight(self.height)
+        self._html = ""
+
+    def show(self, html: str) -> None:
+        """Show a text. The same one again keeps the place that the user has scrolled to."""
+        if html != self._html:
+            self._html = html
+            self.widget.setHtml(html)
 
 
 class TextField:
@@ -171,9 +213,7 @@ class Menu:
 
     def button(self, name: str, toolTip: str) -> qt.QPushButton:
         """A button that opens it."""
-        opener = qt.QPushButton()
-        opener.objectName = name
-        opener.toolTip = toolTip
+        opener = bareButton(name, "", toolTip)
         opener.setMenu(self._menu)
         return opener
 

@@ -5,7 +5,12 @@ from pathlib import Path
 import qt
 import slicer
 
-EXAM_FILE = "exam.json"
+from sonocut.folder.records import EXAM_FILE
+
+
+def isForOneExam(folder: Path) -> bool:
+    """Whether a folder holds an exam, or nothing yet."""
+    return (folder / EXAM_FILE).exists() or not any(folder.iterdir())
 
 
 class Dialogs:
@@ -23,8 +28,7 @@ class Dialogs:
         if not typed:
             return None
         folder = Path(typed)
-        isOneExams = (folder / EXAM_FILE).exists() or not any(folder.iterdir())
-        self._lastPlace = folder.parent if isOneExams else folder
+        self._lastPlace = folder.parent if isForOneExam(folder) else folder
         return folder
 
     def askToOpen(self, parent: qt.QWidget, title: str, kinds: str) -> Path | None:

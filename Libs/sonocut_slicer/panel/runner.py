@@ -62,6 +62,9 @@ class Runner:
             self.message = Message(str(error))
         except SonoCutError as error:
             self.message = Message(str(error), isError=True)
+        except Exception as error:  # one that was not foreseen shows too, and goes on to Slicer's log
+            self.message = Message(f"{type(error).__name__}: {error}", isError=True)
+            raise
         finally:
             self.isRunning = False
             self._showProgress(None)

@@ -15,6 +15,7 @@ from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.mrml import markups
 from sonocut_slicer.mrml.nodes import removeNode
 from sonocut_slicer.panel import controls
+from sonocut_slicer.panel.controls import Action
 from sonocut_slicer.panel.placing import Placed, Placing, Tool
 from sonocut_slicer.panel.runner import Runner
 from sonocut_slicer.store.owners import Part, StoredLesion, StoredView
@@ -50,7 +51,7 @@ class Tools:
 
     def button(self, name: str, text: str, toolTip: str, start: Callable[[str], None]) -> qt.QPushButton:
         """A plain button for a tool."""
-        button = controls.button(name, text, toolTip, lambda _action: None, lambda: None)
+        button = controls.bareButton(name, text, toolTip)
         self.adopt(button, start)
         return button
 
@@ -123,7 +124,7 @@ class Tools:
     def startCalipers(self, name: str) -> None:
         """Outline a lesion from two crossing diameters."""
         if self._jobs.selection.image().ndim == 3:
-            raise SonoCutError(_("Calipers outline a lesion on one frame. In a volume, draw a box."))
+            raise SonoCutError(handles.NO_CALIPERS_IN_VOLUME)
 
         def finishFirst(first: Placed) -> None:
             firstEnds = markups.placedPoints(first.node)
@@ -185,7 +186,7 @@ class Tools:
 
     # Marks
 
-    def startMark(self, name: str, part: Part, hint: str, then: Callable[[], object] = lambda: None) -> None:
+    def startMark(self, name: str, part: Part, hint: str, then: Action = lambda: None) -> None:
         """Place one of the image's or the view's marks anew. The skin keeps a first point when it gets a second."""
 
         def finish(placed: Placed) -> object:
@@ -199,7 +200,7 @@ class Tools:
 
         self.start(name, part, hint, finish)
 
-    def startStructure(self, name: str, role: Role, structureName: str, then: Callable[[], object]) -> None:
+    def startStructure(self, name: str, role: Role, structureName: str, then: Action = lambda: None) -> None:
         """Mark a structure to avoid with a box."""
 
         def finish(placed: Placed) -> object:

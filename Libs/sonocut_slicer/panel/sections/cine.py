@@ -1,6 +1,5 @@
 """The frame of a cine, following the lesion through it, and the frame that is measured."""
 
-import qt
 from slicer.i18n import tr as _
 
 from sonocut_slicer.logic.jobs import Jobs
@@ -16,12 +15,9 @@ class CineRow:
 
     def __init__(self, jobs: Jobs, runner: Runner) -> None:
         self._jobs, self._runner = jobs, runner
-        self._isShowing = False
         self._caption = controls.label("")
         self._caption.setFixedWidth(_CAPTION_WIDTH)
-        self._slider = qt.QSlider(qt.Qt.Horizontal)
-        self._slider.objectName = "frameSlider"
-        self._slider.connect("valueChanged(int)", self._onSlid)
+        self._slider = controls.Slider("frameSlider", _("The frame in view."), runner.run, self._goTo)
         followTip = _("Outline the lesion on every frame. Frames that you corrected stay, and guide their neighbours.")
         self._follow = controls.button("followButton", _("Follow"), followTip, runner.run, self._track)
         measuredTip = _(
@@ -30,11 +26,10 @@ class CineRow:
         self._measured = controls.button("measuredButton", _("Largest"), measuredTip, runner.run, self._goToMeasured)
         pinTip = _("Measure the lesion on this frame, and not on its largest.")
         self._pin = controls.checkBox("pinBox", _("Pin"), pinTip, runner.run, self._setPinned)
-        self.widget = controls.row(self._caption, self._slider, self._follow, self._measured, self._pin)
+        self.widget = controls.row(self._caption, self._slider.widget, self._follow, self._measured, self._pin)
 
-    def _onSlid(self, position: int) -> None:
-        if not self._isShowing:
-            self._runner.run(lambda: self._jobs.selection.image().goTo(position))
+    def _goTo(self, position: int) -> None:
+        self._jobs.selection.image().goTo(position)
 
     def _track(self) -> str:
         said = self._jobs.outlining.track(self._runner.progress)
@@ -44,7 +39,7 @@ class CineRow:
     def _goToMeasured(self) -> None:
         position = self._jobs.selection.watch().measuredPosition
         if position is not None:
-            self._jobs.selection.image().goTo(position)
+            self._goTo(position)
 
     def _setPinned(self, isPinned: bool) -> None:
         self._jobs.lesions.describeView(measuredPosition=self._jobs.selection.image().position if isPinned else None)
@@ -56,9 +51,7 @@ class CineRow:
         if image is None or image.count == 1:
             return
         self._caption.text = _("Frame {frame}").format(frame=image.position)
-        self._isShowing = True
-        self._slider.maximum, self._slider.value = image.count - 1, image.position
-        self._isShowing = False
+        self._slider.show(image.position, image.count - 1)
         pinned = view.view.record.measuredPosition if view else None
         self._follow.enabled = view is not None and image.canBeFollowed
         self._measured.text = _("Largest") if pinned is None else _("Pinned")

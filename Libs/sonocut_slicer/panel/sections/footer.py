@@ -12,7 +12,7 @@ from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.logic.jobs import Jobs
 from sonocut_slicer.logic.segmentsearch import freeSegments
 from sonocut_slicer.panel import controls
-from sonocut_slicer.panel.dialogs import EXAM_FILE, dialogs
+from sonocut_slicer.panel.dialogs import dialogs, isForOneExam
 from sonocut_slicer.panel.runner import Message
 from sonocut_slicer.panel.state import PanelState
 
@@ -21,7 +21,7 @@ _MORE_WIDTH = 90
 
 def _folderFor(chosen: Path) -> Path:
     """The chosen folder if it is empty or holds an exam; otherwise a new one in it."""
-    if (chosen / EXAM_FILE).exists() or not any(chosen.iterdir()):
+    if isForOneExam(chosen):
         return chosen
     candidates = (chosen / f"SonoCut exam {number}" for number in itertools.count(1))
     return next(folder for folder in candidates if not folder.exists())

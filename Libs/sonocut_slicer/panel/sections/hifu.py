@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 
-import qt
 from slicer.i18n import tr as _
 
 from sonocut.kinds import Role
@@ -26,9 +25,8 @@ class HifuTab:
 
     def __init__(self, jobs: Jobs, tools: Tools, run: controls.Run) -> None:
         self.title = _("HIFU")
-        self._jobs, self._tools, self._run = jobs, tools, run
+        self._jobs, self._tools = jobs, tools
         self._plan: HifuPlan | None = None
-        self._isShowing = False
         skinTip = _("Click on the skin. The top of the picture is never taken for it.")
         skin = tools.button("skinButton", _("Skin"), skinTip, self._startSkin)
         structureTip = _("Draw a box round it. No spot's beam will cross it.")
@@ -39,11 +37,9 @@ class HifuTab:
         self._marked = StructuresMenu(jobs, run, (Role.AVOID,))
         self._caption = controls.label("")
         self._caption.setFixedWidth(_CAPTION_WIDTH)
-        self._layers = qt.QSlider(qt.Qt.Horizontal)
-        self._layers.objectName = "layerSlider"
-        self._layers.pageStep = 1
-        self._layers.toolTip = _("Step through the layers of spots, deepest first, each with its beam.")
-        self._layers.connect("valueChanged(int)", self._onLayer)
+        layersTip = _("Step through the layers of spots, deepest first, each with its beam.")
+        self._layers = controls.Slider("layerSlider", layersTip, run, self._showLayer)
+        self._layers.widget.pageStep = 1
         tiltTip = _("Plan at the tilt that frees most of the fibroid.")
         self._tilt = controls.button("tiltButton", _("Take tilt"), tiltTip, run, self._takeTilt)
         afterTip = _("After treatment: draw a box round the part that takes up no contrast.")
@@ -55,7 +51,7 @@ class HifuTab:
             button.setMinimumWidth(1)
         self.widget = controls.column(
             controls.row(skin, *structures, self._marked.widget),
-            controls.row(self._caption, self._layers, self._tilt),
+            controls.row(self._caption, self._layers.widget, self._tilt),
             self._after,
             self._figures,
         )
@@ -64,11 +60,7 @@ class HifuTab:
         self._tools.startMark(name, Part.SKIN, _("Click on the skin."))
 
     def _startStructure(self, structureName: str, name: str) -> None:
-        self._tools.startStructure(name, Role.AVOID, _(structureName), lambda: None)
-
-    def _onLayer(self, layer: int) -> None:
-        if not self._isShowing:
-            self._run(lambda: self._showLayer(layer))
+        self._tools.startStructure(name, Role.AVOID, _(structureName))
 
     def _showLayer(self, layer: int) -> None:
         watch, image = self._jobs.selection.watch(), self._jobs.selection.image()
@@ -89,10 +81,8 @@ class HifuTab:
         plan = self._plan
         count = plan.layer_count if plan else 0
         layer = layer if layer <= count else ALL_LAYERS
-        self._isShowing = True
-        self._layers.maximum, self._layers.value = count, layer
-        self._isShowing = False
-        self._layers.enabled = count > 0
+        self._layers.show(layer, count)
+        self._layers.widget.enabled = count > 0
         if plan is None or layer == ALL_LAYERS:
             self._caption.text = _("All layers")
         else:

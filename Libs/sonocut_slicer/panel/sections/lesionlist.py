@@ -1,5 +1,6 @@
 """The exam's lesions, each with its size and what matters most. A click goes to one."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from sonocut import colours
 from sonocut.headline import Headline, Severity, most_severe
 from sonocut.text import with_unit
 from sonocut.workflow.findings import ExamFindings, LesionFindings
+from sonocut_slicer.display.filing import viewTitle
 from sonocut_slicer.display.lesionwatch import LesionWatch
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.state import PanelState
@@ -47,9 +49,9 @@ def _linesOf(watch: LesionWatch, exam: ExamFindings) -> list[_Line]:
         lines = [_Line(views[0], name, headline=Headline(_("No outline"), Severity.UNCHECKED))]
     else:
         lines = [_Line(views[0], name, _sizeText(findings), most_severe(exam.headlines_of(findings)))]
-    for number, (view, viewWatch) in enumerate(watch.views.items() if len(views) > 1 else (), 1):
-        title = str(view.record.plane or _("view {number}").format(number=number))
-        lines.append(_Line(view, _INDENT + title, viewWatch.imageWatch.volume.GetName(), isLesion=False))
+    for view, viewWatch in watch.views.items():
+        if title := viewTitle(view, views):
+            lines.append(_Line(view, _INDENT + title, viewWatch.imageWatch.volume.GetName(), isLesion=False))
     return lines
 
 
@@ -85,9 +87,10 @@ class LesionList:
 
     def _onRenamed(self, item: qt.QTreeWidgetItem) -> None:
         if not self._isShowing:
-            typed = item.text(_NAME).strip()
-            self._lines[self.widget.indexOfTopLevelItem(item)] = _Line(self._lines[0].view, typed, "?")
-            self._run(lambda: self._rename(typed))
+            index, typed = self.widget.indexOfTopLevelItem(item), item.text(_NAME)
+            # As the row now reads, so that it is written again if the name is refused.
+            self._lines[index] = dataclasses.replace(self._lines[index], name=typed)
+            self._run(lambda: self._rename(typed.strip()))
 
     def _currentLines(self, state: PanelState) -> list[_Line]:
         exam, known = state.exam, {}
@@ -125,7 +128,7 @@ class LesionList:
             for _line in lines:
                 self._addRow()
         for index, line in enumerate(lines):
-            if index >= len(self._lines) or (line is not self._lines[index] and line != self._lines[index]):
+            if index >= len(self._lines) or line != self._lines[index]:
                 self._write(index, line)
         for column, most in enumerate(_MOST_WIDTHS):
             width = min(self.widget.sizeHintForColumn(column) + _CELL_PADDING, most)

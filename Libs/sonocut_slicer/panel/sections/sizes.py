@@ -5,11 +5,9 @@ from slicer.i18n import tr as _
 from sonocut.errors import SonoCutError
 from sonocut.model.lesion import KnownSize
 from sonocut_slicer.logic.lesions import Lesions
+from sonocut_slicer.logic.parameters import MOST_KNOWN_AREA, MOST_KNOWN_MM
 from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.state import PanelState
-
-_MOST_KNOWN_MM = 500
-_MOST_KNOWN_AREA = 1e8
 
 
 class KnownSizeRow:
@@ -26,13 +24,13 @@ class KnownSizeRow:
         self.widget.toolTip = _("From an earlier examination, in this plane. Xu's method needs it; the others use it.")
 
     def _setDiameter(self, index: int, mm: float | None) -> None:
-        if mm is not None and not 0 < mm <= _MOST_KNOWN_MM:
-            raise SonoCutError(_("A known diameter must be above 0 and at most {most} mm.").format(most=_MOST_KNOWN_MM))
+        if mm is not None and not 0 < mm <= MOST_KNOWN_MM:
+            raise SonoCutError(_("A known diameter must be above 0 and at most {most} mm.").format(most=MOST_KNOWN_MM))
         self._diameters[index] = mm
         self._lesions.describe(knownSize=KnownSize(tuple(filter(None, self._diameters))))
 
     def _setArea(self, area: float | None) -> None:
-        if area is not None and not 0 < area <= _MOST_KNOWN_AREA:
+        if area is not None and not 0 < area <= MOST_KNOWN_AREA:
             raise SonoCutError(_("A known area must be above 0, and no larger than an image."))
         self._lesions.describe(knownSize=KnownSize(area=area))
 

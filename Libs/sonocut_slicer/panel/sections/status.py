@@ -14,8 +14,6 @@ from sonocut_slicer.panel import controls, text
 from sonocut_slicer.panel.runner import Message
 from sonocut_slicer.panel.state import PanelState
 
-_LINES = 3
-_PADDING = 10
 _PERCENT = 100
 
 
@@ -62,25 +60,20 @@ def _nextStep(state: PanelState) -> str:
 
 
 class Status:
-    """A box of fixed height, so that nothing below it ever moves."""
+    """One row: the text and its button, or else the progress of long work."""
 
     def __init__(self, run: controls.Run, accept: Callable[[], None], cancel: Callable[[], None]) -> None:
         self._report: Path | None = None
-        self._html = ""
-        self._text = qt.QTextEdit()
-        self._text.objectName = "statusText"
-        self._text.readOnly = True
-        self._text.setFocusPolicy(qt.Qt.NoFocus)
+        self._text = controls.StatusBox("statusText")
         self._bar = qt.QProgressBar()
         self._bar.objectName = "progressBar"
-        self._cancel = controls.button(
-            "cancelButton", _("Cancel"), _("Stop, and change nothing."), lambda action: cancel(), cancel
-        )
+        self._cancel = controls.bareButton("cancelButton", _("Cancel"), _("Stop, and change nothing."))
+        self._cancel.connect("clicked()", cancel)  # not through `run`, which is busy with the work to stop
         acceptTip = _("You have looked at the outline, and it is right as it is.")
         self._accept = controls.button("acceptButton", _("Accept"), acceptTip, run, accept)
         self._open = controls.button("reportButton", _("Open report"), _("In your browser."), run, self._openReport)
-        self.widget = controls.row(self._text, self._bar, self._cancel, self._accept, self._open)
-        self.widget.setFixedHeight(_LINES * self._text.fontMetrics().lineSpacing() + _PADDING + 2)
+        self.widget = controls.row(self._text.widget, self._bar, self._cancel, self._accept, self._open)
+        self.widget.setFixedHeight(self._text.height)
         self.showProgress(None)
 
     def _openReport(self) -> None:
@@ -89,7 +82,7 @@ class Status:
     def showProgress(self, share: float | None) -> None:
         """Show how far long work has come, or with None that none is running."""
         isRunning = share is not None
-        self._text.visible = not isRunning
+        self._text.widget.visible = not isRunning
         self._bar.visible = self._cancel.visible = isRunning
         if share is not None:
             self._bar.value = round(_PERCENT * share)
@@ -103,9 +96,7 @@ class Status:
             html = f"{text.chip(Headline(_('Error'), Severity.BLOCKED))} {sentence} {text.chips(headlines)}"
         else:
             html = f"{text.chips(headlines)} {sentence}"
-        if html != self._html:
-            self._html = html
-            self._text.setHtml(html)
+        self._text.show(html)
         self._report = message.report
         self._open.visible = message.report is not None
         self._accept.visible = message.report is None and bool(state.shown and state.shown.review_reason)
