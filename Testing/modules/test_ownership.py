@@ -75,11 +75,15 @@ def test_a_deleted_image_takes_its_lesions_and_marks_along(thyroid):
     assert thyroid.summary().tirads is None
 
 
-def test_an_outline_edited_by_hand_outlives_its_image(thyroid):
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_an_outline_edited_by_hand_outlives_its_image(thyroid, is_corrected):
     volume = outline(thyroid)
     output = thyroid.getParameterNode().outputSegmentation
     (key,) = scene.segment_ids(output)
     scene.paint(output, key, NECK.mask, volume)
+    if is_corrected:
+        thyroid.marks("Outside").AddControlPointWorld(scene.world(volume, *np.argwhere(NECK.mask)[300]))
+        thyroid.process()
     slicer.mrmlScene.RemoveNode(volume)
     assert scene.segment_ids(output) == [key]
 

@@ -3,6 +3,7 @@
 import dataclasses
 
 from sonocut.errors import SonoCutError
+from sonocut.kinds import Provenance
 from sonocut.model.lesion import Lesion
 from sonocut.workflow.assessing import assess_view
 from sonocut.workflow.findings import ViewFindings
@@ -39,9 +40,14 @@ class ViewWatch:
 
     @property
     def isEdited(self) -> bool:
-        """Whether the user has painted on any of its frames."""
-        records = {position: self.view.outlineAt(position) for position in self.patches}
-        return any(record is None or record.digest != self.patches[at].digest for at, record in records.items())
+        """Whether the user has painted on any of its frames, or corrected what they painted."""
+        for position, patch in self.patches.items():
+            record = self.view.outlineAt(position)
+            if record is None or record.digest != patch.digest:
+                return True
+            if record.provenance is Provenance.EDITED or record.corrects is not None:
+                return True
+        return False
 
     def refresh(self, lesion: Lesion) -> None:
         """Assess and draw again whatever has changed. `lesion` has the entries; its views are not looked at."""
