@@ -10,7 +10,7 @@ import numpy as np
 from sonocut import SonoCutError, read_scan
 from sonocut.crop.grey import to_grey, to_levels
 from sonocut.read.cases import Case, read_cases
-from sonocut.read.masks import read_outline, read_segments
+from sonocut.read.masks import read_outline, read_outlines
 from Training.marks import erase_marks
 from Training.pool import Pool
 from Training.samples import Lesion, introduce
@@ -39,7 +39,7 @@ def _lesions_of(case: Case) -> list[Lesion]:
     if case.box() is not None or case.text("segment"):
         segments = [read_outline(case.path("mask"), scan, frame, case.box(), case.text("segment"))]
     else:
-        segments = [segment for segment in read_segments(case.path("mask"), scan, frame) if segment.role is None]
+        segments = [segment for segment in read_outlines(case.path("mask"), scan, frame) if segment.role is None]
     if not segments:
         raise SonoCutError(f"Line {case.line}: the mask is empty.")
     lesions = []
