@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from sonocut import SonoCutError
-from sonocut.write.atomic import check_outputs, together
+from sonocut.atomic import check_outputs, together
 from Training.data import load_pool
 from Training.fit import fit
 from Training.layers import CORRECTOR_LAYERS, OUTLINE_LAYERS, TorchLayers

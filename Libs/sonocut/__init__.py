@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sonocut.errors import CancelledError, NoOutlineError, SonoCutError
 
 if TYPE_CHECKING:
+    from sonocut.folder.exporting import export_exam
     from sonocut.folder.opening import read_exam
     from sonocut.measurement import Measurements, measure
     from sonocut.metrics import compare
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from sonocut.segment import segment_fibroid, segment_nodule
     from sonocut.tracking import follow, track
     from sonocut.workflow.assessing import assess_exam
-    from sonocut.workflow.exporting import export_exam
 
 __version__ = "0.2.0"
 __all__ = [
@@ -58,7 +58,7 @@ _HOMES = {
     "track": "tracking",
     "follow": "tracking",
     "assess_exam": "workflow.assessing",
-    "export_exam": "workflow.exporting",
+    "export_exam": "folder.exporting",
     "read_exam": "folder.opening",
 }
 

@@ -12,12 +12,12 @@ import numpy as np
 from PIL import Image
 
 from sonocut import measure, phantoms, plan_biopsy, plan_hifu, segment_fibroid, track
+from sonocut.folder.exporting import export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.kinds import Organ
 from sonocut.model.exam import Exam
 from sonocut.model.lesion import Lesion
 from sonocut.workflow.assessing import assess_exam
-from sonocut.workflow.exporting import export_exam
 from sonocut.write.report import report_html
 from Testing import exams
 from Testing.benchmarks.common import milliseconds, table

@@ -29,11 +29,11 @@ from threadpoolctl import threadpool_limits
 
 from sonocut import follow, measure, phantoms, plan_hifu, segment_fibroid
 from sonocut.crop.box import Box
+from sonocut.folder.exporting import export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.model.exam import Exam
 from sonocut.phantoms.sweeps import Sweep, sweep
 from sonocut.workflow.assessing import assess_exam
-from sonocut.workflow.exporting import export_exam
 from Testing import exams
 from Testing.benchmarks import peers
 from Testing.benchmarks.common import milliseconds, table

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 from sonocut import SonoCutError, phantoms, read_scan
+from sonocut.folder import exporting
+from sonocut.folder.exporting import export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.kinds import Method, Organ, Plane, Provenance, Role
 from sonocut.model.exam import Exam
@@ -20,9 +22,7 @@ from sonocut.plan.features import Worksheet
 from sonocut.plan.protocol import Protocol
 from sonocut.prompt import Prompt
 from sonocut.read.scan import Scan
-from sonocut.workflow import exporting
 from sonocut.workflow.assessing import assess_exam
-from sonocut.workflow.exporting import export_exam
 from sonocut.workflow.pairing import pair_exams
 from sonocut.workflow.surroundings import scanned_area
 from sonocut.write.exam_tables import World, write_spots

@@ -7,6 +7,7 @@ from pathlib import Path
 import PIL.Image
 
 from sonocut import phantoms
+from sonocut.atomic import together
 from sonocut.cli.outputs import write_overlay
 from sonocut.cli.status import Status
 from sonocut.cli.translate.positions import typed_box
@@ -23,7 +24,6 @@ from sonocut.prompt import Prompt
 from sonocut.read.scan import Scan
 from sonocut.workflow.assessing import assess_view
 from sonocut.workflow.outlining import Recipe, outline
-from sonocut.write.atomic import together
 
 _PHANTOMS: dict[Organ, Callable[[], Phantom]] = {Organ.FIBROID: phantoms.fibroid, Organ.NODULE: phantoms.neck}
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sonocut.atomic import check_outputs, together
 from sonocut.cli.options import TableOptions, group_of
 from sonocut.cli.outputs import warn
 from sonocut.cli.pool import CRASHED, in_parallel
@@ -23,7 +24,6 @@ from sonocut.errors import SonoCutError
 from sonocut.kinds import Method
 from sonocut.read.cases import Case
 from sonocut.settings import DEFAULT_METHOD
-from sonocut.write.atomic import check_outputs, together
 from sonocut.write.table import write_facts
 
 _USUAL_COLUMNS = ("snug", "loose", "wide", CALIPERS)

@@ -11,12 +11,12 @@ from sonocut.cli.status import Status
 from sonocut.cli.translate.exam_table import exam_from_table
 from sonocut.cli.translate.lesions import protocol_of
 from sonocut.errors import SonoCutError
+from sonocut.folder.exporting import export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.folder.records import EXAM_FILE
 from sonocut.kinds import Method
 from sonocut.model.exam import Exam
 from sonocut.workflow.assessing import assess_exam
-from sonocut.workflow.exporting import export_exam
 from sonocut.workflow.findings import ExamFindings
 from sonocut.workflow.pairing import pair_exams
 from sonocut.workflow.resuming import with_work_from

@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from sonocut.atomic import check_outputs
 from sonocut.cli import outputs
 from sonocut.cli.options import ImageOptions, LesionOptions, OutputOptions, PromptOptions, group_of
 from sonocut.cli.status import Status
@@ -20,7 +21,6 @@ from sonocut.read.segments import Segment
 from sonocut.workflow.assessing import assess_exam
 from sonocut.workflow.findings import ExamFindings, LesionFindings
 from sonocut.workflow.importing import imported_view, without_false_depth
-from sonocut.write.atomic import check_outputs
 from sonocut.write.facts import Facts, frame_facts, view_facts
 
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from sonocut.atomic import check_outputs, together
 from sonocut.cli.options import OutputOptions
 from sonocut.errors import SonoCutError
 from sonocut.read.scan import Scan
@@ -12,7 +13,6 @@ from sonocut.read.segments import Segment
 from sonocut.terms import TERMS
 from sonocut.text import Row, with_unit
 from sonocut.workflow.findings import ExamFindings, ViewFindings
-from sonocut.write.atomic import check_outputs, together
 from sonocut.write.edits import Scratch
 from sonocut.write.facts import Facts, frame_facts, outline_facts
 from sonocut.write.masks import segment_of

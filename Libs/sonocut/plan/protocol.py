@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sonocut.atomic import together
 from sonocut.errors import SonoCutError
 from sonocut.plain import from_plain, to_plain
 from sonocut.text import Row
-from sonocut.write.atomic import together
 
 FORMAT = 1
 MIN_SIZE_MM = 0.01

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from slicer import vtkMRMLMarkupsNode, vtkMRMLMarkupsROINode, vtkMRMLSegmentationNode, vtkMRMLVolumeNode
 
+    from sonocut.folder.exporting import Export
     from sonocut.result import Result
-    from sonocut.workflow.exporting import Export
     from sonocut.workflow.findings import ExamFindings
     from sonocut_slicer.logic.summary import Summary
 

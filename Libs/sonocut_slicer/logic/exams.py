@@ -6,16 +6,16 @@ from pathlib import Path
 
 import slicer
 
+from sonocut.atomic import check_outputs, together
 from sonocut.errors import SonoCutError
+from sonocut.folder.exporting import Export, export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.model.exam import Exam
 from sonocut.model.lesion import Lesion
 from sonocut.workflow.assessing import assess_exam, conclude_exam, conclude_lesion
-from sonocut.workflow.exporting import Export, export_exam
 from sonocut.workflow.findings import ExamFindings
 from sonocut.workflow.pairing import pair_exams
 from sonocut.write import exam_tables
-from sonocut.write.atomic import check_outputs, together
 from sonocut.write.report import report_html
 from sonocut_slicer.display.lesionwatch import LesionWatch
 from sonocut_slicer.images.visit import Visit

@@ -1,6 +1,7 @@
 """The day of a study is known to the scan, and to no exported file but the DICOM ones."""
 
 from sonocut import read_scan
+from sonocut.folder.exporting import export_exam
 from sonocut.folder.opening import read_exam
 from sonocut.kinds import Organ
 from sonocut.model.exam import Exam
@@ -9,7 +10,6 @@ from sonocut.model.lesion import Lesion
 from sonocut.model.view import Outline, View
 from sonocut.read.loaded import FileFacts
 from sonocut.workflow.assessing import assess_exam
-from sonocut.workflow.exporting import export_exam
 from sonocut.workflow.pairing import pair_exams
 from Testing.dicom_samples import noise
 from Testing.samples import ellipsoid, write_dicom

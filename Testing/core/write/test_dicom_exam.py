@@ -14,6 +14,7 @@ import pytest
 import SimpleITK as sitk
 
 from sonocut import SonoCutError, read_scan
+from sonocut.atomic import together
 from sonocut.kinds import Method, Organ, Plane, Role
 from sonocut.model.exam import Exam
 from sonocut.model.image import Image
@@ -22,7 +23,6 @@ from sonocut.model.view import Outline, View
 from sonocut.read.dicom.header import patient_of
 from sonocut.read.masks import read_outline, read_segments
 from sonocut.workflow.assessing import assess_exam
-from sonocut.write.atomic import together
 from sonocut.write.dicom_exam import write_dicom_exam
 from sonocut.write.dicom_seg import write_dicom_seg
 from Testing.dicom_samples import VOXEL, changed, frame_groups, noise, write_enhanced, write_philips, write_series

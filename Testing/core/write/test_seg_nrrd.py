@@ -5,12 +5,12 @@ import pytest
 import SimpleITK as sitk
 
 from sonocut import SonoCutError, read_scan
+from sonocut.atomic import together
 from sonocut.kinds import Organ
 from sonocut.read.masks import read_segments
 from sonocut.read.scan import Kind, Scan
 from sonocut.read.segments import Segment
 from sonocut.terms import TERMS
-from sonocut.write.atomic import together
 from sonocut.write.seg_nrrd import write_seg_nrrd
 from Testing.dicom_samples import VOXEL, noise
 from Testing.rasters import placement

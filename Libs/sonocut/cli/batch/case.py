@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import sonocut
+from sonocut.atomic import together
 from sonocut.cli.batch.first_release import OldCase, old_case
 from sonocut.cli.batch.overlay import write_small_overlay
 from sonocut.cli.batch.record import Record, digest, mask_name, overlay_name, read_record, record_name
@@ -26,7 +27,6 @@ from sonocut.workflow.assessing import assess_view
 from sonocut.workflow.findings import ViewFindings
 from sonocut.workflow.importing import masks_in, measured_frame, with_edited_file
 from sonocut.workflow.outlining import Recipe
-from sonocut.write.atomic import together
 from sonocut.write.edits import digest_of, stamp_of
 from sonocut.write.facts import outline_facts
 from sonocut.write.masks import segment_of

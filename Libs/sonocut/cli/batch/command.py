@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sonocut.atomic import SCRATCH_PREFIX, check_outputs, together
 from sonocut.cli.batch.case import do_case
 from sonocut.cli.batch.record import FOLDERS, stem_of
 from sonocut.cli.batch.results import Outcome, Results, Task
@@ -22,7 +23,6 @@ from sonocut.cli.translate.rows import chosen_cases, count_cases
 from sonocut.kinds import Method
 from sonocut.read.cases import Case
 from sonocut.text import counted
-from sonocut.write.atomic import SCRATCH_PREFIX, check_outputs, together
 from sonocut.write.edits import Scratch, digest_of, keep_copy
 from sonocut.write.table import write_table
 

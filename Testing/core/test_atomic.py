@@ -5,7 +5,7 @@ import os
 import pytest
 
 from sonocut import SonoCutError
-from sonocut.write.atomic import check_outputs, together
+from sonocut.atomic import check_outputs, together
 
 
 def test_if_one_output_cannot_take_its_place_the_others_are_put_back(tmp_path):

@@ -7,6 +7,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sonocut.atomic import together
 from sonocut.errors import SonoCutError
 from sonocut.folder.opening import patient_in
 from sonocut.folder.records import DICOM_FOLDER, EXAM_FILE, MASK_FOLDER, ExamRecord, is_dicom, path_in
@@ -16,7 +17,6 @@ from sonocut.model.exam import Exam
 from sonocut.plain import to_plain
 from sonocut.workflow.findings import ExamFindings
 from sonocut.write import exam_tables
-from sonocut.write.atomic import together
 from sonocut.write.edits import Scratch, digest_of, keep_copy
 from sonocut.write.facts import lesion_facts, outline_facts
 from sonocut.write.findings import findings_text

@@ -1,4 +1,7 @@
-"""Files appear whole or not at all, and never over an input."""
+"""Files appear whole or not at all, and never over an input.
+
+Slicer imports this file at start-up, so it needs the standard library only.
+"""
 
 import contextlib
 import os
