@@ -39,7 +39,7 @@ class DicomTest(ApplicationTest):
             "InstanceNumber": 1,
         }
         header["SeriesNumber"] = len(list(self.scans.iterdir())) + 1
-        return pydicom.dcmread(write_dicom(self.scans / f"{name}.dcm", pixels, regions=[region], **header, **more))
+        return pydicom.dcmread(write_dicom(self.scans / f"{name}.dcm", pixels, regions=[region], **header | more))
 
     def import_and_load(self):
         user = self.user
@@ -87,6 +87,16 @@ class DicomTest(ApplicationTest):
         (report,) = self.in_database("SR")
         assert report.PatientID == sources[0].PatientID
         assert sources[0].PatientID not in (exam / "report.html").read_text("utf-8")
+
+    def test_a_later_visit_is_an_exam_of_its_own(self):
+        user = self.user
+        self.scan("First", NECK.image)
+        self.scan("Later", SAGITTAL.image, StudyInstanceUID=pydicom.uid.generate_uid(), StudyDate="20250101")
+        self.import_and_load()
+        for name, scan in (("First", NECK), ("Later", SAGITTAL)):
+            self.turn_to(name)
+            user.draw(scan.box)
+            assert [row[0] for row in user.rows] == ["Nodule 1"]
 
     def test_a_cine_is_followed_and_exported_with_every_frame(self):
         user, (frames, masks, box) = self.user, cine(4)

@@ -56,6 +56,7 @@ class LayoutTest(ApplicationTest):
 
     def test_the_fibroid_panel_neither_moves_nor_scrolls(self):
         user, scan = self.user, phantoms.hifu_frame()
+        slicer.modules.sequences.setToolBarVisible(True)
         user.open_module(*FIBROID)
         empty = self.places()
         self.show(scan, LONG_NAME)
@@ -65,9 +66,6 @@ class LayoutTest(ApplicationTest):
         user.draw((102, 378, 143, 440), "bowelButton")
         self.assert_status("blocked")
         self.assert_steady_on_every_tab(empty)
-        slicer.modules.sequences.setToolBarVisible(True)  # only the plan's last notes may then need scrolling
-        user.open_tab("HIFU")
-        user.reach("nonPerfusedButton")
 
     def test_a_wider_module_does_not_leave_the_panel_wide(self):
         self.user.open_module(*THYROID)

@@ -27,11 +27,16 @@ def chips(headlines: Iterable[Headline]) -> str:
     return " ".join(map(chip, headlines))
 
 
-def figures(rows: Iterable[Row], notes: Iterable[str] = ()) -> str:
+def notes(sentences: Iterable[str]) -> str:
+    """A paragraph for each, in italics."""
+    return "".join(f"<p style='margin:2px 0'><i>{escaped(sentence)}</i></p>" for sentence in sentences)
+
+
+def figures(rows: Iterable[Row], sentences: Iterable[str] = ()) -> str:
     """A table of figures, and then notes."""
     cells = "".join(
         f"<tr><td>{escaped(_(label))}</td><td align='right'>{escaped(with_unit(value, unit))}</td></tr>"
         for label, value, unit in rows
     )
     table = f"<table width='100%' cellspacing='0'>{cells}</table>" if cells else ""
-    return table + "".join(f"<p style='margin:3px 0'><i>{escaped(note)}</i></p>" for note in notes)
+    return table + notes(sentences)

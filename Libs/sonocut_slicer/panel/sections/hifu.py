@@ -17,7 +17,7 @@ from sonocut_slicer.panel.tools import Tools
 from sonocut_slicer.store.owners import Part
 
 _STRUCTURES = ("Bowel", "Bone", "Scar")
-_CAPTION_WIDTH = 150
+_CAPTION_WIDTH = 120
 
 
 class HifuTab:
@@ -43,16 +43,13 @@ class HifuTab:
         tiltTip = _("Plan at the tilt that frees most of the fibroid.")
         self._tilt = controls.button("tiltButton", _("Take tilt"), tiltTip, run, self._takeTilt)
         afterTip = _("After treatment: draw a box round the part that takes up no contrast.")
-        self._after = tools.button(
-            "nonPerfusedButton", _("Outline the non-perfused part"), afterTip, tools.startNonPerfused
-        )
+        self._after = tools.button("nonPerfusedButton", _("Non-perfused"), afterTip, tools.startNonPerfused)
         self._figures = controls.paragraph("hifuText")
         for button in (skin, *structures):
             button.setMinimumWidth(1)
         self.widget = controls.column(
             controls.row(skin, *structures, self._marked.widget),
-            controls.row(self._caption, self._layers.widget, self._tilt),
-            self._after,
+            controls.row(self._caption, self._layers.widget, self._tilt, self._after),
             self._figures,
         )
 
@@ -101,5 +98,8 @@ class HifuTab:
         self._after.enabled = shown is not None
         rows = self._plan.result_rows() if self._plan else []
         rows += shown.non_perfused.rows() if shown and shown.non_perfused else []
-        missing = (state.planProblem or _("Enter the device's protocol under Protocol.")) if shown else ""
-        self._figures.text = text.figures(rows, self._plan.notes if self._plan else [missing])
+        if self._plan:  # the notes say what is not checked, so on a small screen it is figures that scroll away
+            self._figures.text = text.notes(self._plan.notes) + text.figures(rows)
+        else:
+            missing = (state.planProblem or _("Enter the device's protocol under Protocol.")) if shown else ""
+            self._figures.text = text.figures(rows, [missing])

@@ -21,7 +21,7 @@ _NAME, _SIZE, _FINDING = range(3)
 _MOST_WIDTHS = (110, 200)
 """Of the name and the size. The finding gets the rest."""
 _ROWS_IN_SIGHT = 4
-_ROW_PADDING, _CELL_PADDING = 3, 4
+_ROW_PADDING, _CELL_PADDING = 1, 4
 _INDENT = "  "
 
 
