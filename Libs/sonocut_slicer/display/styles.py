@@ -43,7 +43,7 @@ STYLES = {
     Part.ENTRY: Style(POINTS, "needle entry", _WHITE, isUsers=True),
     Part.SKIN: Style(POINTS, "Skin", colours.SKIN, "Sphere3D", 2.0, isUsers=True),
     Part.SKIN_LINE: Style(LINE, "Skin line", colours.SKIN, glyphScale=0.4, lineShare=1.0),
-    Part.SCALE_LINE: Style(LINE, "Scale line", _WHITE, "Cross2D", 3.0, 0.1, isUsers=True),
+    Part.SCALE_LINE: Style(LINE, "Scale line", _WHITE, "Cross2D", 3.0, 0.2, isUsers=True),
     Part.BEAM: Style(LINE, "Beam direction", colours.SKIN, glyphScale=1.4, isUsers=True),
     Part.DIAMETER_1: Style(LINE, "largest diameter", colours.DIAMETER, glyphScale=0.6, lineShare=1.0),
     Part.DIAMETER_2: Style(LINE, "second diameter", colours.DIAMETER, glyphScale=0.6, lineShare=1.0),
