@@ -113,3 +113,9 @@ def test_a_nearly_round_shape_is_not_remarked_if_the_advice_is_the_same_either_w
 def test_choices_that_cannot_be_are_refused(changes, cause):
     with pytest.raises(SonoCutError, match=cause):
         worksheet(**changes)
+
+
+def test_under_a_heading_the_rows_do_not_repeat_it():
+    assert worksheet().rows(has_heading=True)[-3:-1] == [("Points", 1, ""), ("Level", "TR1", "")]
+    assert worksheet(margin=None).rows(has_heading=True)[-1] == ("Missing", "margin", "")
+    assert worksheet(margin=None).rows()[-1] == ("TI-RADS", "missing: margin", "")

@@ -105,13 +105,18 @@ class Tirads:
         severity = Severity.PLAIN if self.advice is Advice.NOTHING and not caution else Severity.ADVICE
         return Headline(f"{self.level}: {self.advice}{caution}", severity)
 
-    def rows(self) -> list[Row]:
-        """Label, value and unit of each line."""
-        rows: list[Row] = [(f"TI-RADS {name}", value, "") for name, value in self.features.items()]
+    def rows(self, has_heading: bool = False) -> list[Row]:
+        """Label, value and unit of each line. Under a heading that says TI-RADS, the labels do not repeat it."""
+
+        def label(name: str) -> str:
+            return name.capitalize() if has_heading else f"TI-RADS {name}"
+
+        rows: list[Row] = [(label(name), value, "") for name, value in self.features.items()]
         if self.missing:
-            return [*rows, ("TI-RADS", f"missing: {', '.join(self.missing)}", "")]
-        rows.append(("TI-RADS points", self.points, ""))
-        rows.append(("TI-RADS level", self.level, ""))
+            missing = ", ".join(self.missing)
+            return [*rows, ("Missing", missing, "") if has_heading else ("TI-RADS", f"missing: {missing}", "")]
+        rows.append((label("points"), self.points, ""))
+        rows.append((label("level"), self.level, ""))
         rows.append(("Size-based advice", self.advice, ""))
         if self.follow_up_years:
             rows.append(("Follow up after", listed(map(str, self.follow_up_years)), "years"))

@@ -38,12 +38,12 @@ def _notes(notes: Sequence[str]) -> Markup:
 
 def _summary_row(exam: ExamFindings, findings: LesionFindings) -> dict[str, str]:
     lesion = findings.lesion
-    advice, score = wording.advice_of(exam, findings), wording.score_of(findings)
+    advice = wording.advice_of(exam, findings)
     volume = "" if findings.volume_ml is None else with_unit(findings.volume_ml, "ml")
     return {
         "Lesion": joined([tag("b", lesion.name), tag("div", lesion.location)]),
         "Advice": advice and tag("b", advice),
-        "TI-RADS": joined(tag("div", part, kind="unbroken") for part in score.split(maxsplit=1)),
+        "TI-RADS": joined(tag("div", part, kind="unbroken") for part in wording.score_parts(findings)),
         "Size": tag("span", findings.size_text, kind="unbroken"),
         "Volume": volume and tag("span", volume, kind="unbroken"),
         "Remarks": joined(map(_remark, wording.remarks_of(exam, findings))),
@@ -112,10 +112,7 @@ def _tables(lesion: LesionFindings) -> list[Markup]:
     if lesion.views:
         blocks.append(_measurements(lesion))
     if lesion.tirads is not None:
-        rows = [
-            (label.removeprefix("TI-RADS ").capitalize(), value, unit) for label, value, unit in lesion.tirads.rows()
-        ]
-        blocks.append(figures("ACR TI-RADS", rows))
+        blocks.append(figures("ACR TI-RADS", lesion.tirads.rows(has_heading=True)))
     for view in lesion.planned_views:
         if view.biopsy is not None:
             blocks.append(figures(f"Biopsy plan: {labels[view].lower()}", view.biopsy.rows()))

@@ -39,12 +39,17 @@ def advice_of(exam: ExamFindings, lesion: LesionFindings) -> str:
     return "Biopsy" if tirads.advice is Advice.BIOPSY else tirads.advice_text.capitalize()
 
 
-def score_of(lesion: LesionFindings) -> str:
-    """A nodule's level and points; empty without them."""
+def score_parts(lesion: LesionFindings) -> list[str]:
+    """A nodule's level and its points, if it has them."""
     tirads = lesion.tirads
     if tirads is None or tirads.points is None:
-        return ""
-    return f"{tirads.level} ({counted(tirads.points, 'point')})"
+        return []
+    return [str(tirads.level), f"({counted(tirads.points, 'point')})"]
+
+
+def score_of(lesion: LesionFindings) -> str:
+    """The same on one line."""
+    return " ".join(score_parts(lesion))
 
 
 def _treated(plan: HifuPlan) -> Headline:
