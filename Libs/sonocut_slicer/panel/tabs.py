@@ -21,7 +21,7 @@ from sonocut_slicer.panel.state import PanelState, Section
 from sonocut_slicer.panel.tools import Tools
 from sonocut_slicer.store.owners import StoredView
 
-_MARGIN = 3
+_MARGIN = 2
 _LEAST_HEIGHT = 150
 
 
