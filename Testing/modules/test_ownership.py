@@ -177,6 +177,27 @@ def test_a_doubt_outlasts_a_click_and_a_painted_pixel_until_it_is_accepted(thyro
     assert not thyroid.summary().review_reason
 
 
+def test_an_acceptance_holds_until_the_outline_is_painted(thyroid):
+    volume = outline(thyroid)
+    output = thyroid.getParameterNode().outputSegmentation
+    thyroid.jobs.outlining.accept()
+    scene.paint(output, scene.segment_ids(output)[0], NECK.mask | np.roll(NECK.mask, 120, 1), volume)
+    assert "2 separate pieces" in thyroid.summary().review_reason
+    thyroid.jobs.outlining.accept()
+    assert not thyroid.summary().review_reason
+    assert thyroid.summary().lesion.views[0].view.outline.origin == "learned, then edited by hand"
+
+
+def test_an_outline_that_was_only_painted_can_be_accepted(thyroid):
+    volume = scene.add_volume(NECK.image, NECK.spacing)
+    thyroid.selectVolume(volume)
+    thyroid.jobs.lesions.start()
+    scene.paint(*thyroid.jobs.outlining.prepareForPainting(), NECK.mask | np.roll(NECK.mask, 120, 1), volume)
+    assert thyroid.summary().review_reason
+    thyroid.jobs.outlining.accept()
+    assert not thyroid.summary().review_reason
+
+
 def test_a_doubt_goes_with_the_outline_that_it_was_about(thyroid):
     volume = outline(thyroid, box=PLAIN_TISSUE)
     output = thyroid.getParameterNode().outputSegmentation

@@ -126,9 +126,9 @@ def applyMark(effect: Any, mark: Mark, isTight: bool) -> str:
 
 def accept(target: Target) -> None:
     """Take the outline as it is, so that it no longer asks for a review."""
-    if target.record is None:
+    if target.outline is None or target.patch is None:
         raise SonoCutError(reading.NO_OUTLINE)
-    accepted = dataclasses.replace(target.record, isAccepted=True)
+    accepted = writing.acceptedRecord(target.outline, target.patch)
     segmentnotes.keepNote(target.segment, target.position, accepted)
     if view := target.lesionView:
         with theFollower().paused(), theFollower().history.step(view.lesion):

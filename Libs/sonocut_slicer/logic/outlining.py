@@ -163,11 +163,12 @@ class Outlining:
     def accept(self) -> None:
         """Take the outline in view as it is, so that it no longer asks for a review."""
         view, image = self._selection.view(), self._selection.image()
-        record = view.outlineAt(image.position)
-        if record is None:
+        patch = reading.outlinePatches(view, image).get(image.position)
+        if patch is None:
             raise SonoCutError(reading.NO_OUTLINE)
+        current = reading.outlineOf(view.outlineAt(image.position), patch, image.shape)
         with self._selection.changing(view.lesion):
-            view.setOutlineAt(image.position, dataclasses.replace(record, isAccepted=True))
+            view.setOutlineAt(image.position, writing.acceptedRecord(current, patch))
 
     def prepareForPainting(self) -> tuple[vtkMRMLSegmentationNode, str]:
         """The node and the ID of the chosen view's segment, which is made if this frame has none."""

@@ -1,5 +1,6 @@
 """From the model of `sonocut` to the scene's nodes. Nothing here computes, so nothing here is slow or fails late."""
 
+import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
@@ -50,6 +51,11 @@ def outlineRecord(outline: Outline, patch: Patch) -> OutlineRecord:
         PackedMask.of(outline.mask) if outline.doubt else None,
         outline.is_accepted,
     )
+
+
+def acceptedRecord(outline: Outline, patch: Patch) -> OutlineRecord:
+    """The record of an outline that the user takes as it now is, with any edit by hand."""
+    return outlineRecord(dataclasses.replace(outline, is_accepted=True), patch)
 
 
 def addSegmentation(image: SceneImage, name: str) -> vtkMRMLSegmentationNode:
