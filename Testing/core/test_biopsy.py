@@ -24,6 +24,14 @@ def test_the_target_is_deep_inside_and_depth_needs_the_skin():
         plan_biopsy(NODULE, SPACING, skin=(150, 0))
 
 
+def test_rounding_in_the_spacing_does_not_move_the_target():
+    for seed in range(40):
+        mask = phantoms.varied_lesion(seed, (72, 72)).mask
+        exact = plan_biopsy(mask, (0.2, 0.2)).target
+        for spacing in ((0.2, np.nextafter(0.2, 0)), (np.nextafter(0.2, 0), 0.2)):
+            assert plan_biopsy(mask, spacing).target.tolist() == exact.tolist()
+
+
 def test_the_target_keeps_to_the_solid_part():
     fluid = ellipsoid(SHAPE, (100, 130), (4.5, 4), SPACING)
     plan = plan_biopsy(NODULE, SPACING, image=np.where(fluid, 5, np.where(NODULE, 90, 140)))

@@ -20,6 +20,8 @@ _LEAST_WEIGHT = 0.05
 """Where less of the neighbourhood than this is an echo, the grey is not known."""
 _TIE_BREAK = 1e-3
 """Of points equally deep in the solid part, the one deepest in the nodule wins."""
+_DEPTH_DECIMALS = 9
+"""Depths are compared to this many decimals, so that rounding in the spacing does not decide a tie."""
 _GLANCE = 64
 """The image's black is sought among about this many pixels along each axis."""
 
@@ -90,7 +92,8 @@ def find_target(body: Body, steps: np.ndarray, image: np.ndarray | None, scanned
     least_solid_depth = _LEAST_SOLID_SHARE * depths.max()
 
     def deepest(room: np.ndarray) -> np.ndarray:
-        best = np.unravel_index((room + _TIE_BREAK * depths).argmax(), room.shape)
+        scores = np.round(room + _TIE_BREAK * depths, _DEPTH_DECIMALS)
+        best = np.unravel_index(scores.argmax(), room.shape)
         return np.asarray(around.origin + np.array(best) * around.strides, float)
 
     widths = 2 * (_SMOOTHING_SHARE * depths.max() / grid_steps).astype(int) + 1
