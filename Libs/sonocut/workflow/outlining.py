@@ -81,8 +81,9 @@ def _inherited_doubt(before: Outline, mask: np.ndarray) -> str:
 
 
 def edited(before: Outline, mask: np.ndarray) -> Outline:
-    """The outline after the user has changed its mask by hand."""
-    return dataclasses.replace(before, mask=mask, provenance=Provenance.EDITED, doubt=_inherited_doubt(before, mask))
+    """The outline after the user has changed its mask by hand. What they accepted is no longer there."""
+    doubt = _inherited_doubt(before, mask)
+    return dataclasses.replace(before, mask=mask, provenance=Provenance.EDITED, doubt=doubt, is_accepted=False)
 
 
 def _without(points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -144,7 +144,6 @@ def outlineOf(record: OutlineRecord | None, patch: Patch, shape: tuple[int, ...]
     outline = Outline(mask, record.provenance, prompt, record.method, record.settings, record.doubt, record.isAccepted)
     if record.digest == patch.digest:
         return outline
-    outline = dataclasses.replace(outline, is_accepted=False)  # what was accepted is not what is there now
     doubted = record.doubted.unpacked(shape) if record.doubted else None
     return edited(outline if doubted is None else dataclasses.replace(outline, mask=doubted), mask)
 
