@@ -21,6 +21,7 @@ class Exam:
 
     def __post_init__(self) -> None:
         check_one_patient(self.images + (self.earlier.images if self.earlier else []))
+        check_one_date(self.images)
 
     @property
     def images(self) -> list[Image]:
@@ -37,3 +38,12 @@ def check_one_patient(images: list[Image]) -> None:
                 f"The images {identified[0].name} and {image.name} are of different patients, "
                 "so they cannot be in one exam."
             )
+
+
+def check_one_date(images: list[Image]) -> None:
+    """Refuse images whose files name different study dates."""
+    if len({image.scan.study_date for image in images} - {""}) > 1:
+        raise SonoCutError(
+            "These images were taken on different dates, so they cannot be in one exam. "
+            "To compare two visits, export the first and give it as the second's earlier exam."
+        )

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from sonocut.errors import SonoCutError
 from sonocut.kinds import Organ
-from sonocut.model.exam import check_one_patient
+from sonocut.model.exam import check_one_date, check_one_patient
 from sonocut.model.image import Image
 from sonocut_slicer.display.follower import Follower
 from sonocut_slicer.display.lesionwatch import LesionWatch
@@ -70,8 +69,4 @@ def chosenVisit(selection: Selection) -> Visit:
 def checkOneVisit(images: list[Image]) -> None:
     """Refuse images whose files name different patients or different dates."""
     check_one_patient(images)
-    if len({image.scan.study_date for image in images} - {""}) > 1:
-        raise SonoCutError(
-            "These images were taken on different dates, so they cannot be in one exam. "
-            "To compare two visits, export the first and open it as the second's earlier exam."
-        )
+    check_one_date(images)

@@ -179,6 +179,13 @@ def test_an_earlier_exam_that_was_made_later_is_refused(facts_of, refusal_of):
     assert "was made later" in refusal_of("exam", "2025", "--previous", "2026")
 
 
+def test_views_from_two_dates_make_no_exam(refusal_of):
+    for year in ("2025", "2026"):
+        write_dicom(f"{year}.dcm", NECK.image, StudyDate=f"{year}0301")
+    both = table("lesion,image,box", f"A,2025.dcm,{NECK_BOX}", f"B,2026.dcm,{NECK_BOX}")
+    assert "different dates" in refusal_of("exam", both, "-o", "both")
+
+
 def test_two_patients_never_meet_in_an_exam_a_follow_up_or_a_folder(facts_of, refusal_of):
     write_dicom("a.dcm", NECK.image)
     write_dicom("b.dcm", NECK.image, PatientID="other", PatientName="Other")
