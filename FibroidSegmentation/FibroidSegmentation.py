@@ -11,8 +11,8 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadab
 if (Path(__file__).parents[1] / "Libs" / "sonocut").is_dir():  # a clone; a build has the packages beside this file
     sys.path.insert(0, str(Path(__file__).parents[1] / "Libs"))
 
+from sonocut.abilities import abilities
 from sonocut.kinds import Organ
-from sonocut.methods.table import abilities
 from sonocut.plan.protocol import MAX_LENGTH_MM
 from sonocut_slicer.extension import describeModule
 from sonocut_slicer.logic.base import FilePath, SonoCutLogic

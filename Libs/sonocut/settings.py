@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from sonocut.abilities import checked_method
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Method, Organ
-from sonocut.methods.table import checked_method
 
 METHODS = tuple(method.value for method in Method)
 DEFAULT_METHOD = Method.LEARNED.value

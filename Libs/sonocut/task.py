@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonocut.abilities import Abilities, abilities
 from sonocut.calipers import arcs, checked_calipers
 from sonocut.crop.box import Box
 from sonocut.crop.checks import (
@@ -20,7 +21,6 @@ from sonocut.crop.checks import (
     numbers,
 )
 from sonocut.errors import SonoCutError
-from sonocut.methods.table import Abilities, abilities
 from sonocut.prompt import Prompt
 from sonocut.result import Task
 from sonocut.settings import resolve

@@ -9,9 +9,9 @@ import subprocess
 
 from slicer.i18n import tr as _
 
+from sonocut.abilities import abilities
 from sonocut.errors import SonoCutError
 from sonocut.kinds import Method, Organ
-from sonocut.methods.table import abilities
 
 INSTALL_COMMAND = 'slicer.util.pip_install("scikit-image")'
 

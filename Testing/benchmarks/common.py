@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sonocut import NoOutlineError, phantoms, read_scan
+from sonocut.abilities import abilities
 from sonocut.crop.box import Box
 from sonocut.crop.grey import to_grey
 from sonocut.kinds import Organ
-from sonocut.methods.table import abilities
 from sonocut.read.cases import read_cases
 from sonocut.read.masks import read_mask
 from sonocut.segment import SEGMENTERS

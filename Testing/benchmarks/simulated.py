@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from sonocut import NoOutlineError, phantoms, segment_fibroid, segment_nodule, track
+from sonocut.abilities import abilities
 from sonocut.crop.box import Box
 from sonocut.kinds import Method, Organ
-from sonocut.methods.table import abilities
 from sonocut.segment import SEGMENTERS
 from Testing.benchmarks.common import KINDS, iou, table, val_cases
 from Testing.samples import moved

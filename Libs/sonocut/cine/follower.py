@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from sonocut.abilities import abilities
 from sonocut.blas import one_thread
 from sonocut.cine.edits import Edits
 from sonocut.cine.ending import Evidence, LostError, Watch
@@ -24,7 +25,6 @@ from sonocut.crop.box import Box
 from sonocut.crop.grey import to_grey
 from sonocut.errors import NoOutlineError, SonoCutError
 from sonocut.kinds import Organ
-from sonocut.methods.table import abilities
 from sonocut.prompt import Neighbour
 from sonocut.result import Result
 from sonocut.segment import Segmenter

@@ -7,6 +7,7 @@ from pathlib import Path
 import PIL.Image
 
 from sonocut import phantoms
+from sonocut.abilities import abilities
 from sonocut.atomic import together
 from sonocut.cli.outputs import write_overlay
 from sonocut.cli.status import Status
@@ -14,7 +15,6 @@ from sonocut.cli.translate.positions import typed_box
 from sonocut.crop.box import Box
 from sonocut.kinds import Method, Organ
 from sonocut.measurement import measure
-from sonocut.methods.table import abilities
 from sonocut.metrics import compare
 from sonocut.model.image import Image
 from sonocut.model.lesion import KnownSize, Lesion

@@ -3,8 +3,8 @@
 import dataclasses
 import importlib
 
+from sonocut.abilities import abilities
 from sonocut.blas import one_thread
-from sonocut.methods.table import abilities
 from sonocut.result import Finding, Task
 from sonocut.settings import resolve
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from sonocut.abilities import abilities
 from sonocut.blas import one_thread
 from sonocut.crop.box import Box
 from sonocut.crop.grey import to_grey
@@ -17,7 +18,6 @@ from sonocut.errors import NoOutlineError
 from sonocut.methods.doubt import area_mismatch, faint_border
 from sonocut.methods.finish import distances_from, obeying, size_of, within
 from sonocut.methods.learned.pipeline import Proposal, propose
-from sonocut.methods.table import abilities
 from sonocut.result import Result, Task
 from sonocut.task import box_with_room
 

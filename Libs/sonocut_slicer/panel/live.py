@@ -3,8 +3,8 @@
 import vtk
 from slicer import vtkMRMLMarkupsNode
 
+from sonocut.abilities import abilities
 from sonocut.kinds import Provenance
-from sonocut.methods.table import abilities
 from sonocut.workflow.outlining import Recipe
 from sonocut_slicer.display import handles
 from sonocut_slicer.logic.jobs import Jobs

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sonocut.abilities import Abilities, abilities
 from sonocut.cli.options import ALL_SETTINGS, ImageOptions, LesionOptions, Numbers, PromptOptions, TableOptions
 from sonocut.cli.translate.images import shared_scan_of
 from sonocut.cli.translate.lesions import recipe_of
@@ -13,7 +14,6 @@ from sonocut.cli.translate.positions import typed_box
 from sonocut.cli.translate.views import Target, target_of
 from sonocut.errors import RowError, SonoCutError
 from sonocut.kinds import Method, Organ
-from sonocut.methods.table import Abilities, abilities
 from sonocut.organs import ORGANS
 from sonocut.read.cases import Case, read_cases
 from sonocut.read.scan import Kind, Scan

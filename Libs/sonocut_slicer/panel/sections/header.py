@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from slicer.i18n import tr as _
 
+from sonocut.abilities import abilities
 from sonocut.calibration import Calibration
 from sonocut.kinds import Method
-from sonocut.methods.table import abilities
 from sonocut_slicer.logic.selection import Selection
 from sonocut_slicer.packages import ensurePackages
 from sonocut_slicer.panel import controls

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import qt
 from slicer.i18n import tr as _
 
-from sonocut.methods.table import abilities
+from sonocut.abilities import abilities
 from sonocut.settings import Setting, declared
 from sonocut_slicer.display.stages import STAGE_PARTS
 from sonocut_slicer.logic.jobs import Jobs
