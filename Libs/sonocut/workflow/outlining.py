@@ -30,11 +30,13 @@ class Recipe:
     method: Method = Method.LEARNED
     settings: Mapping[str, Any] = field(default_factory=dict)
     known_size: KnownSize = field(default_factory=KnownSize)
+    tumour_areas: tuple[float, ...] = ()
+    """In place of a known size, one for each of several tumours in the box. Xu's method takes these."""
 
     def options(self, spacing: tuple[float, ...] | None) -> dict[str, Any]:
         """The keywords for `sonocut.segment`, on an image with this spacing."""
         options = {"method": self.method, "spacing": spacing, **self.settings}
-        expected_area = self.known_size.expected_area(is_calibrated=spacing is not None)
+        expected_area = self.tumour_areas or self.known_size.expected_area(is_calibrated=spacing is not None)
         if expected_area is not None:
             options["expected_area"] = expected_area
         return options

@@ -23,8 +23,7 @@ def known_size_of(options: LesionOptions) -> KnownSize:
 def recipe_of(options: LesionOptions, method: Method, settings: Mapping[str, Any]) -> Recipe:
     """How to outline the lesion."""
     if len(options.expected_area) > 1:
-        # Xu's method finds several tumours in one box, and takes an area for each.
-        return Recipe(options.organ, method, {**settings, "expected_area": options.expected_area})
+        return Recipe(options.organ, method, settings, tumour_areas=tuple(options.expected_area))
     return Recipe(options.organ, method, settings, known_size_of(options))
 
 
