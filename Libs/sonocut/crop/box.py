@@ -19,7 +19,7 @@ class Box(tuple[int, ...]):
     __slots__ = ()
 
     def __new__(cls, corners: Iterable[int | np.integer]) -> Self:
-        return super().__new__(cls, (int(value) for value in corners))
+        return super().__new__(cls, map(int, corners))
 
     @classmethod
     def from_corners(cls, low: Iterable[int | np.integer], high: Iterable[int | np.integer]) -> Self:
@@ -62,7 +62,7 @@ class Box(tuple[int, ...]):
     @property
     def size(self) -> np.ndarray:
         """The number of pixels along each axis."""
-        return np.asarray(self.high - self.low)
+        return np.array([high - low for low, high in zip(self[: self.ndim], self[self.ndim :], strict=True)])
 
     @property
     def centre(self) -> np.ndarray:
@@ -80,4 +80,4 @@ class Box(tuple[int, ...]):
 
     def clipped(self, shape: Sequence[int]) -> "Box":
         """The part that lies on an array. It has no size if the box misses the array."""
-        return Box.from_corners(np.clip(self.low, 0, shape), np.clip(self.high, 0, shape))
+        return Box(min(max(corner, 0), side) for corner, side in zip(self, (*shape, *shape), strict=True))
