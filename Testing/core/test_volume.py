@@ -7,11 +7,15 @@ from scipy import ndimage
 from sonocut import CancelledError, SonoCutError, compare, phantoms, segment_fibroid, segment_nodule
 from sonocut.crop.block import Block
 from sonocut.crop.box import Box
+from sonocut.methods.learned.looks import UNCLEAR
 from sonocut.methods.learned.pipeline import find
-from sonocut.methods.volume.depth import BAND, depth_of
+from sonocut.methods.volume.depth import BAND, depth_of, depth_of_field
 from sonocut.methods.volume.grey_guess import GreyGuess
 from sonocut.methods.volume.guess import _further_masses
-from sonocut.methods.volume.sections import Cutter, Outliner
+from sonocut.methods.volume.learned_guess import LearnedGuess
+from sonocut.methods.volume.pipeline import _commonest_doubt
+from sonocut.methods.volume.sections import Cutter, Outliner, Section
+from sonocut.phantoms.speckle import mottle
 from sonocut.prompt import Prompt
 from sonocut.task import checked_task
 
@@ -197,6 +201,66 @@ def test_a_further_mass_joins_a_round_guess_only_if_the_box_is_drawn_round_both(
 
     assert further(loose_box(first | second)) == 1
     assert further((24, 24, 0, 64, 64, 56)) == 0
+
+
+def faint_pair(seed, gap):
+    """Two masses, 4 dB darker than layered tissue, with a gap of so many voxels between them."""
+    rng = np.random.default_rng(seed)
+    direction = rng.standard_normal(3)
+    offset = (16 + gap / 2) * direction / np.linalg.norm(direction)
+    truth = ball(44 - offset, 16) | ball(44 + offset, 16)
+    echo_db = np.where(truth, -4.0, 1.5 * mottle(SHAPE, (40, 6, 40), rng))
+    return truth, phantoms.b_mode(echo_db, rng, psf=(1.2, 0.9, 1.2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_faint_masses_in_layered_tissue_stay_apart(seed):
+    truth, image = faint_pair(seed, gap=6)
+    result = segment_fibroid(image, loose_box(truth))
+    assert ndimage.label(result.mask)[1] == 2
+    assert not result.mask[44, 44, 44]
+    assert iou(result.mask, truth) > 0.8
+    assert "2 separate masses" in result.review_reason
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_faint_masses_with_a_gap_that_speckle_can_hide_need_review(seed):
+    truth, image = faint_pair(seed, gap=2)
+    assert segment_fibroid(image, loose_box(truth)).needs_review
+
+
+def test_a_shape_that_the_3d_network_cannot_make_out_is_outlined_from_planes_and_flagged(monkeypatch):
+    def blind(block):
+        return LearnedGuess(np.full(block.shape, -1.0), certainty=0.0)
+
+    monkeypatch.setattr("sonocut.methods.volume.guess.learned_guess", blind)
+    truth = half_ring()
+    result = segment_fibroid(scanned(truth), loose_box(truth))
+    assert iou(result.mask, truth) > 0.85
+    assert result.review_reason == UNCLEAR
+
+
+def test_the_methods_without_a_network_use_none_in_a_volume(monkeypatch, tmp_path):
+    monkeypatch.setattr("sonocut.methods.volume.network.WEIGHTS", tmp_path / "missing.npz")
+    truth = ball((44, 44, 44), 20)
+    assert iou(segment_nodule(scanned(truth), loose_box(truth), method="ncut").mask, truth) > 0.85
+    with pytest.raises(SonoCutError, match="cannot be read"):
+        segment_nodule(scanned(truth), loose_box(truth))
+
+
+def test_planes_that_are_mostly_doubted_for_different_reasons_give_a_doubt():
+    def doubt_of(*doubts):
+        return _commonest_doubt([Section(0, 0, np.ones((2, 2), bool), doubt) for doubt in doubts])
+
+    assert doubt_of("", "", "", "faint", "faint", "absent", "small") == "faint"
+    assert doubt_of("", "", "faint") == ""
+
+
+def test_the_depth_of_a_field_is_finer_than_its_cells():
+    distance = np.linalg.norm(np.indices((24, 24, 24)) - 11.3, axis=0)
+    depth = depth_of_field(5 * (8.2 - distance), np.ones(3))
+    is_near = np.abs(distance - 8.2) < 0.5
+    assert depth[is_near] == pytest.approx(8.2 - distance[is_near], abs=0.05)
 
 
 def test_progress_only_rises_and_can_cancel():

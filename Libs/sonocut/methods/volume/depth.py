@@ -8,6 +8,7 @@ BAND = 6
 """Depths are exact up to this length, and level off beyond it."""
 _FINENESS = 3
 """Squared lengths are counted in whole steps, this many to one, so that twice the band's square fits in a byte."""
+_LEAST_SLOPE = 1e-3
 
 
 def _distance_out(mask: np.ndarray, cell_length: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -35,3 +36,11 @@ def depth_of(mask: np.ndarray, cell_length: Sequence[float] | np.ndarray) -> np.
     """
     to_surface = _distance_out(mask, cell_length) + _distance_out(~mask, cell_length) - 0.5
     return np.where(mask, to_surface, -to_surface)
+
+
+def depth_of_field(field: np.ndarray, cell_length: np.ndarray) -> np.ndarray:
+    """The depth of the part where a smooth field is positive. Near the surface it is finer than the cells."""
+    in_whole_cells = depth_of(field > 0, cell_length)
+    slopes = np.gradient(field, *cell_length.tolist())
+    by_slope = field / np.maximum(np.linalg.norm(slopes, axis=0), _LEAST_SLOPE)
+    return np.asarray(np.clip(by_slope, in_whole_cells - 0.5, in_whole_cells + 0.5))

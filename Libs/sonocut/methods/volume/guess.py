@@ -1,21 +1,25 @@
-"""The lesion's rough shape, from two guesses that the method judges.
+"""The lesion's rough shape, from up to three guesses that the method judges.
 
-One is an ellipsoid through the method's outlines on the box's middle planes. It suits a lesion that hardly differs in
-grey from its surroundings. The other is whatever stands out in grey, and may have any shape.
+The learned method starts with the guess of its 3D network, and needs no other if that is sure. The second is an
+ellipsoid through the method's outlines on the box's middle planes. It suits a lesion that hardly differs in grey from
+its surroundings. The third is whatever stands out in grey, and may have any shape.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sonocut.abilities import abilities
 from sonocut.crop.block import AXES, Block
 from sonocut.crop.box import Box
+from sonocut.methods.learned.looks import UNCLEAR
 from sonocut.methods.volume import stacks
 from sonocut.methods.volume.depth import BAND, depth_of
 from sonocut.methods.volume.extent import Ends
 from sonocut.methods.volume.fusion import agreement, ellipsoid_through, fused
 from sonocut.methods.volume.grey_guess import GreyGuess, grey_guess
+from sonocut.methods.volume.learned_guess import LearnedGuess, learned_guess
 from sonocut.methods.volume.masses import Masses, pieces_holding, without_specks
 from sonocut.methods.volume.sections import Cutter, Outliner, Section, is_stack, usable_axes
 from sonocut.result import Task
@@ -39,15 +43,30 @@ _LEAST_FURTHER_SHARE = 0.1
 _LEAST_RECENTRING = 2.0
 """A further mass must bring the lesion's middle this much nearer to the box's."""
 _LEAST_FURTHER_AGREEMENT = 0.4
+_HOPELESS, _DOUBTED, _SURE = 0.5, 0.68, 0.78
+"""Certainties of the network. Its guess is dropped below the first, and the outline needs review below the second."""
+_SURE_AGREEMENT = 0.8
+"""From the third on, and with this agreement, no other guess is made."""
+_CERTAINTIES = (0.6, 0.86)
+_CERTAINTY_BONUSES = (-0.05, 0.25)
+_CERTAINTY_SHARES = (0.3, 0.9)
+_CERTAINTY_TRUSTS = (0.0, 0.5)
+"""As the network gets surer, so rise a bonus to its agreement, its share in the outline, and the trust in grey."""
+_FAINT = 0.88
+"""Below this certainty, speckle can hide a gap between two masses."""
+_THINNEST_FAINT_NECK, _THINNEST_CLEAR_NECK = 0.25, 0.05
+"""Masses that the network joins by less than this share of their thickness are held apart."""
 _MOST_GROWTHS = 4
 _LEAST_KEPT = 0.7
 _AGREEMENT_SLACK = 0.05
 """The guess in a grown box must hold the first share of the last guess, and lose no more agreement than the second."""
 
+FAINT_NECK = "The outline joins two faint masses at a neck. Check that no normal tissue lies between them."
+
 
 @dataclass(frozen=True)
 class Guess:
-    """The better guess, once it has been moved to meet its sections."""
+    """A rough shape, and what it says about the final outline."""
 
     block: Block
     mask: np.ndarray
@@ -59,6 +78,12 @@ class Guess:
     """The least depth that each cell may have."""
     ceiling: np.ndarray
     """The greatest depth that each cell may have. It is negative in gaps, and in masses that are not the lesion."""
+    own_depth: np.ndarray | None = None
+    """The network's guess has a surface that is worth keeping. The others only say where to look."""
+    own_share: float = 0.0
+    """What that surface counts for against the method's sections, from 0 to 1."""
+    doubt: str = ""
+    """A reason to review the outline."""
 
 
 def depth_from(task: Task, block: Block, guessed: np.ndarray, sections: Sequence[Section]) -> np.ndarray:
@@ -114,12 +139,8 @@ def _further_masses(block: Block, cutter: Cutter, lesion: np.ndarray, grey: Grey
     return np.zeros_like(lesion)
 
 
-def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
-    """The guess in the user's box, or in one that has grown."""
-    block = Block(task.image, box)
-    cutter = Cutter(task, block, outliner)
-    is_in_drawn_box = block.depth_in(block.to_cells(task.box.low), block.to_cells(task.box.high)) > 0
-
+def _round_or_grey(task: Task, block: Block, cutter: Cutter, is_in_drawn_box: np.ndarray) -> Guess:
+    """The better of the two guesses that need no network."""
     mask = ellipsoid_through(block, [cutter.middle(axis) for axis in usable_axes(block)])
     sections = list(cutter.sections(mask, _TRIAL_PLANES))
     round_agreement = agreement(mask, sections)
@@ -142,7 +163,7 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
         if further.any():
             improved |= further
             ceiling = _grey_ceiling(task, block, GreyGuess(improved, clarity=0), is_in_drawn_box)
-    if box != task.box:
+    if block.box != task.box:
         is_neighbour = Masses(block, improved, is_in_drawn_box, task.steps).neighbours()
         ceiling = np.minimum(ceiling, depth_of(~is_neighbour, block.cell_length))
     improved &= ceiling > 0
@@ -150,6 +171,56 @@ def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
         mask, _ = without_specks(improved)
     trust_in_grey = _trust_in_grey(grey_agreement, round_agreement)
     return Guess(block, mask, max(grey_agreement, round_agreement), trust_in_grey, floor, ceiling)
+
+
+def _from_network(task: Task, block: Block, cutter: Cutter, is_in_drawn_box: np.ndarray, seen: LearnedGuess) -> Guess:
+    """The network's guess, with the bounds that its masses and their gaps set."""
+    mask, _ = without_specks(seen.depth > 0)
+    masses = Masses(block, mask, is_in_drawn_box, task.steps)
+    is_faint = seen.certainty < _FAINT
+    is_barred = masses.gaps(_THINNEST_FAINT_NECK if is_faint else _THINNEST_CLEAR_NECK)
+    is_barred |= masses.rejected(block.cells_of(task.inside), block.cells_of(task.outside))
+    if block.box != task.box:
+        is_barred |= masses.neighbours()
+    ceiling = depth_of(~is_barred, block.cell_length)
+    if (mask & ~is_barred).any():
+        mask = mask & ~is_barred
+
+    def by_certainty(values: tuple[float, float]) -> float:
+        return float(np.interp(seen.certainty, _CERTAINTIES, values))
+
+    borne_out = agreement(mask, list(cutter.sections(mask, _TRIAL_PLANES)))
+    return Guess(
+        block,
+        mask,
+        agreement=borne_out + by_certainty(_CERTAINTY_BONUSES),
+        trust_in_grey=by_certainty(_CERTAINTY_TRUSTS),
+        floor=np.full(block.shape, -BAND, np.float32),
+        ceiling=ceiling,
+        own_depth=seen.depth,
+        own_share=by_certainty(_CERTAINTY_SHARES),
+        doubt=FAINT_NECK if is_faint and masses.are_joined(is_barred) else "",
+    )
+
+
+def _guess_in(box: Box, task: Task, outliner: Outliner) -> Guess:
+    """The guess in the user's box, or in one that has grown."""
+    block = Block(task.image, box)
+    cutter = Cutter(task, block, outliner)
+    is_in_drawn_box = block.depth_in(block.to_cells(task.box.low), block.to_cells(task.box.high)) > 0
+    if not abilities(task.organ, task.method).uses_network:
+        return _round_or_grey(task, block, cutter, is_in_drawn_box)
+
+    seen = learned_guess(block)
+    guesses = []
+    if seen.certainty >= _HOPELESS:
+        from_network = _from_network(task, block, cutter, is_in_drawn_box, seen)
+        if seen.certainty >= _SURE and from_network.agreement >= _SURE_AGREEMENT:
+            return from_network
+        guesses.append(from_network)
+    guesses.append(_round_or_grey(task, block, cutter, is_in_drawn_box))
+    best = max(guesses, key=lambda guess: guess.agreement)
+    return replace(best, doubt=UNCLEAR) if seen.certainty < _DOUBTED else best
 
 
 def _is_more_of(longer: Guess, guess: Guess) -> bool:

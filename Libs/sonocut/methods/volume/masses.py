@@ -108,15 +108,24 @@ class Masses:
                     is_rejected |= own
         return is_rejected
 
-    def gaps(self) -> np.ndarray:
-        """Sheets of cells that keep two masses apart, where the grey between them is that of plain tissue."""
+    def gaps(self, thinnest_neck: float = 0) -> np.ndarray:
+        """Sheets of cells that keep two masses apart, where the grey between them is that of plain tissue.
+
+        Where the mask is thinner than `thinnest_neck`, a share of its greatest thickness, they do whatever the grey.
+        """
         is_gap = np.zeros(self._mask.shape, bool)
         for territory, distance in self._partings:
             for sheet in _sheets(territory):
                 throat = sheet & (distance <= distance[sheet].min() + _THROAT * self._greatest_thickness)
-                if self._is_plain_tissue(throat):
+                is_thin = self._thickness[throat].max() < thinnest_neck * self._greatest_thickness
+                if is_thin or self._is_plain_tissue(throat):
                     is_gap |= sheet
         return is_gap
+
+    def are_joined(self, is_barred: np.ndarray) -> bool:
+        """Whether any two masses still meet at a neck once the barred cells are taken away."""
+        sheets = [sheet for territory, _ in self._partings for sheet in _sheets(territory)]
+        return any(self._mask[sheet].any() and not is_barred[sheet].any() for sheet in sheets)
 
     def _is_plain_tissue(self, cells: np.ndarray) -> bool:
         grey = self._block.grey

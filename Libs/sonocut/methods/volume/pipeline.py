@@ -2,7 +2,8 @@
 
 1. `guess` finds its rough shape, and follows it where it runs past the box.
 2. The method outlines many `sections` of the guess, each piece in a box of its own, and `fusion` moves the guess to
-   meet them. In one of the `stacks` of frames, every frame is a section.
+   meet them. In one of the `stacks` of frames, every frame is a section. A guess by the 3D network is then mixed in, as
+   far as that network is sure of it.
 3. As far as grey told the lesion in step 1, `snap` moves the surface onto the grey edge.
 """
 
@@ -18,7 +19,7 @@ from sonocut.methods.doubt import area_mismatch
 from sonocut.methods.volume import extent, stacks
 from sonocut.methods.volume.guess import DONE_AFTER_GUESS, Guess, depth_from, guess_lesion
 from sonocut.methods.volume.masses import without_specks
-from sonocut.methods.volume.prompts import bent_to_points, stretched_to_box
+from sonocut.methods.volume.prompts import bent_to_points, far_from_errors, stretched_to_box
 from sonocut.methods.volume.sections import Cutter, FrameFinder, Outliner, Section, is_stack, usable_axes
 from sonocut.methods.volume.snap import snapped
 from sonocut.result import Finding, Task
@@ -52,6 +53,10 @@ def _surface(task: Task, guess: Guess, outliner: Outliner) -> tuple[np.ndarray, 
         mask = stacks.lengthened(block, mask, usable_axes(block)[0])
     sections = _outline_sections(task, block, mask, outliner)
     depth = depth_from(task, block, mask, sections)
+    inside, outside = block.cells_of(task.inside), block.cells_of(task.outside)
+    if guess.own_depth is not None:  # the sections know of the points, and the guess does not
+        own_share = guess.own_share * far_from_errors(block, guess.own_depth, inside, outside)
+        depth = depth + own_share * (guess.own_depth - depth)
     if task.tight:
         depth = stretched_to_box(block, depth)
 
@@ -61,7 +66,7 @@ def _surface(task: Task, guess: Guess, outliner: Outliner) -> tuple[np.ndarray, 
     if guess.trust_in_grey:
         move = snapped(block, depth) - depth
         depth = np.minimum(depth + guess.trust_in_grey * move, ceiling)
-    return bent_to_points(block, depth, block.cells_of(task.inside), block.cells_of(task.outside)), sections
+    return bent_to_points(block, depth, inside, outside), sections
 
 
 def _part_holding(block: Block, mask: np.ndarray, inside: np.ndarray) -> Box:
@@ -81,7 +86,10 @@ def _several_masses(count: int) -> str:
 
 
 def _commonest_doubt(sections: Sequence[Section]) -> str:
-    return statistics.mode([section.doubt for section in sections if section.is_found] or [""])
+    """If most of the outlined planes are doubted, for whatever reasons, the commonest one."""
+    found = [section for section in sections if section.is_found]
+    doubts = [section.doubt for section in found if section.doubt]
+    return statistics.mode(doubts) if 2 * len(doubts) > len(found) else ""
 
 
 def find(task: Task, outline_frame: FrameFinder, guide: FrameFinder | None = None) -> Finding:
@@ -109,6 +117,7 @@ def find(task: Task, outline_frame: FrameFinder, guide: FrameFinder | None = Non
         or shadow_doubt
         or _several_masses(masses)
         or _commonest_doubt(sections)
+        or guess.doubt
         or area_mismatch(largest_slice, task.areas)
     )
     return Finding(part.slices, field, doubt, pieces=masses)

@@ -9,8 +9,27 @@ _POINT_DEPTH = 1.0
 """A point ends up at least this far on its own side of the surface."""
 _LEAST_REACH = 2.0
 """The surface bends over the length that it has to move, plus this."""
+_ERROR_REACH = 12.0
+"""A guess that has a point on its wrong side is distrusted over this length round it."""
 _MOST_STRETCH = 0.15
 """A side of the lesion is moved to its tight box by at most this share of its size."""
+
+
+def _nearness(block: Block, cell: np.ndarray, reach: float) -> np.ndarray:
+    """1 at a cell, fading over the length `reach`."""
+    offsets = [(block.centres()[axis] - cell[axis] - 0.5) * block.cell_length[axis] for axis in AXES]
+    squared_distance = sum(np.square(offset, dtype=np.float32) for offset in offsets)
+    return np.asarray(np.exp(-squared_distance / (2 * reach**2)))
+
+
+def far_from_errors(block: Block, depth: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """0 at each of the cells `inside` and `outside` that a depth has on its wrong side, rising to 1 far from them."""
+    farness = np.ones_like(depth)
+    for sign, cells in ((1, inside), (-1, outside)):
+        for cell in cells:
+            if sign * depth[tuple(cell)] <= 0:
+                farness *= 1 - _nearness(block, cell, _ERROR_REACH)
+    return farness
 
 
 def bent_to_points(block: Block, depth: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
@@ -20,10 +39,7 @@ def bent_to_points(block: Block, depth: np.ndarray, inside: np.ndarray, outside:
             shortfall = _POINT_DEPTH - sign * float(depth[tuple(cell)])
             if shortfall <= 0:
                 continue
-            offsets = [(block.centres()[axis] - cell[axis] - 0.5) * block.cell_length[axis] for axis in AXES]
-            squared_distance = sum(np.square(offset, dtype=np.float32) for offset in offsets)
-            reach = shortfall + _LEAST_REACH
-            depth = depth + sign * shortfall * np.exp(-squared_distance / (2 * reach**2))
+            depth = depth + sign * shortfall * _nearness(block, cell, shortfall + _LEAST_REACH)
     return depth
 
 
