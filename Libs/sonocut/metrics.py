@@ -26,6 +26,11 @@ class Agreement:
     """`hd` over the number of pixels on the reference contour."""
 
 
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The IoU of two masks; 0 if both are empty."""
+    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
+
+
 def contour(mask: np.ndarray) -> np.ndarray:
     """The pixels of a mask that share an edge with the background."""
     return np.asarray(mask & ~ndimage.binary_erosion(mask))

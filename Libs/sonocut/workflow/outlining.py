@@ -10,6 +10,7 @@ import numpy as np
 from sonocut.crop.box import Box
 from sonocut.crop.checks import checked_box
 from sonocut.kinds import Method, Organ, Provenance
+from sonocut.metrics import overlap
 from sonocut.model.image import Frame, Image
 from sonocut.model.lesion import KnownSize
 from sonocut.model.view import Outline
@@ -77,9 +78,7 @@ def _inherited_doubt(before: Outline, mask: np.ndarray) -> str:
     """A doubt stays with an outline until most of that outline is new."""
     if not before.doubt:
         return ""
-    shared = np.count_nonzero(before.mask & mask)
-    either = np.count_nonzero(before.mask | mask)
-    return before.doubt if shared >= _SAME_OUTLINE_IOU * either else ""
+    return before.doubt if overlap(before.mask, mask) >= _SAME_OUTLINE_IOU else ""
 
 
 def edited(before: Outline, mask: np.ndarray) -> Outline:

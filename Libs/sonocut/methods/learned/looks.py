@@ -9,6 +9,7 @@ from sonocut.crop.window import Window
 from sonocut.methods.learned import inputs, network
 from sonocut.methods.learned.guide import Guide
 from sonocut.methods.learned.layers import NumpyLayers
+from sonocut.metrics import overlap
 
 _LEAST_PRESENCE = 0.7
 _LEAST_CERTAINTY = 0.85
@@ -50,11 +51,6 @@ class Looks:
         if self.presence < _LEAST_PRESENCE:
             return NO_LESION
         return UNCLEAR if certainty(self.first) < _LEAST_CERTAINTY else ""
-
-
-def overlap(first: np.ndarray, second: np.ndarray) -> float:
-    """The IoU of two masks; 0 if both are empty."""
-    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
 
 
 def certainty(logits: np.ndarray) -> float:

@@ -10,8 +10,9 @@ from sonocut.methods.doubt import area_mismatch, short_of_calipers
 from sonocut.methods.learned import inputs
 from sonocut.methods.learned.guide import Cue, Guide
 from sonocut.methods.learned.layers import NumpyLayers, load
-from sonocut.methods.learned.looks import Looks, look_at, overlap
+from sonocut.methods.learned.looks import Looks, look_at
 from sonocut.methods.learned.steering import filling_box, through_calipers, towards_area
+from sonocut.metrics import overlap
 from sonocut.result import Finding, Task
 from sonocut.task import holding
 

@@ -14,6 +14,7 @@ from scipy.special import expit
 
 from sonocut.methods.ncut.graphs import ViewGraph
 from sonocut.methods.normalized_cut import best_threshold
+from sonocut.metrics import overlap
 
 _LEAST_PULL = 0.02
 """Even a node that the radial outline is unsure of is pulled by this share, so that a lone one has a solution."""
@@ -92,10 +93,7 @@ def _thresholded(graph: ViewGraph, degree: np.ndarray, relaxed: np.ndarray) -> t
 def corrected(chance: np.ndarray, cut: Cut, weights: CutWeights) -> np.ndarray:
     """The radial outline's chance on each cell, moved towards the cut. The lesion is where it is above a half."""
     cleanness = expit(-weights.steepness * np.log(cut.relative_ncut / weights.clean))
-    is_in_radial = chance > 0.5
-    shared = int(np.count_nonzero(is_in_radial & cut.is_inside))
-    covered = int(np.count_nonzero(is_in_radial | cut.is_inside))
-    overlap = shared / max(covered, 1)
-    share = weights.share * cleanness * np.interp(overlap, _OVERLAPS, (0, 1))
+    with_radial = overlap(chance > 0.5, cut.is_inside)
+    share = weights.share * cleanness * np.interp(with_radial, _OVERLAPS, (0, 1))
     change = share * (cut.is_inside - chance) + weights.point_share * cut.point_influence
     return np.asarray(chance + ndimage.gaussian_filter(change.astype(np.float32), weights.blur))
