@@ -55,7 +55,7 @@ def segment_fibroid(
     spacing
         Millimetres a pixel, in the array's axes.
     expected_area
-        The known area in mm², or in pixels without `spacing`; for a volume, the middle slice's.
+        The known area in mm², or in pixels without `spacing`; for a volume, the largest slice's.
         `method="paper"` (Xu 2015) needs it, and takes one for each of several tumours.
     settings
         Those in `sonocut.settings`.

@@ -17,7 +17,7 @@ _HIFU_SEEDS = range(60)
 _IN_TRACHEA = (200, 270)
 _VOLUME_SEEDS = range(24)
 _SOLID_SEEDS = range(200, 216)
-"""The volume method was tuned on seeds 100 to 123, and on solids below 16."""
+"""The volume method was tuned on seeds 100 to 185, and on solids below 36."""
 _ROUND_GRIDS = (
     ((128, 128, 128), (0.5, 0.5, 0.5)),
     ((64, 160, 160), (1.0, 0.4, 0.4)),
