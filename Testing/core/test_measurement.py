@@ -131,3 +131,12 @@ def test_the_metrics_are_equations_18_to_21():
     scores = compare(found, reference)
     assert (scores.iou, scores.dice, scores.hd, scores.norm_hd) == pytest.approx((42 / 158, 0.42, 5, 5 / 36))
     assert compare(found & False, reference).iou == 0
+
+
+def test_rounding_in_the_spacing_does_not_choose_between_two_equal_diameters():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        mask = ellipsoid((70, 90), (34.5, 44.5), rng.uniform(8, 30, 2))
+        step = rng.uniform(0.1, 0.5)
+        exact = measure(mask, (step, step)).diameters
+        assert np.allclose(measure(mask, (step, step * (1 + 3e-16))).diameters, exact)

@@ -22,6 +22,8 @@ _LINE_DIRECTIONS = 16
 _STRIDE_PIXELS = 3.2
 """Strides of about this length are the shortest that come near all those directions."""
 _REMEMBERED_SPACINGS = 8
+_PROPORTION_DECIMALS = 9
+"""A pixel's proportions count to this many decimals, so that rounding in the spacing does not decide a tie."""
 _SAME_LENGTH = 1e-5
 """A share. Lengths that differ by less are one length, rounded differently."""
 
@@ -88,11 +90,12 @@ def _longest_across(points: np.ndarray, chords: list[np.ndarray], thickness: flo
 
 def longest_chords(edge: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
     """The ends, as indices, of the longest chord and of each longest one at right angles to those before."""
-    points = edge * steps
+    proportions = np.round(steps / steps.min(), _PROPORTION_DECIMALS)
+    points = edge * proportions
     chords = [points[_farthest_pair(points)]]
     while len(chords) < len(steps):
-        chords.append(_longest_across(points, chords, _SLAB_PIXELS * steps.max()))
-    return [chord / steps for chord in chords]
+        chords.append(_longest_across(points, chords, _SLAB_PIXELS * proportions.max()))
+    return [chord / proportions for chord in chords]
 
 
 @functools.lru_cache(maxsize=_REMEMBERED_SPACINGS)
