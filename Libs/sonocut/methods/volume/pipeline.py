@@ -19,7 +19,7 @@ from sonocut.methods.doubt import area_mismatch
 from sonocut.methods.volume import extent, stacks
 from sonocut.methods.volume.guess import DONE_AFTER_GUESS, Guess, depth_from, guess_lesion
 from sonocut.methods.volume.masses import without_specks
-from sonocut.methods.volume.prompts import bent_to_points, far_from_errors, stretched_to_box
+from sonocut.methods.volume.prompts import bent_to_points, far_from_errors, stretched_to_box, towards_ellipsoid
 from sonocut.methods.volume.sections import Cutter, FrameFinder, Outliner, Section, is_stack, usable_axes
 from sonocut.methods.volume.snap import snapped
 from sonocut.result import Finding, Task
@@ -59,6 +59,8 @@ def _surface(task: Task, guess: Guess, outliner: Outliner) -> tuple[np.ndarray, 
         depth = depth + own_share * (guess.own_depth - depth)
     if task.tight:
         depth = stretched_to_box(block, depth)
+        if guess.own_depth is None and not guess.trust_in_grey:
+            depth = towards_ellipsoid(block, depth)
 
     slack = 0 if task.tight else _BOX_SLACK * block.box_length
     ceiling = np.minimum(guess.ceiling, block.depth_in_box + slack)

@@ -4,6 +4,7 @@ import numpy as np
 
 from sonocut.crop.block import AXES, Block, along_each_axis, interpolation
 from sonocut.crop.box import Box
+from sonocut.methods.volume.depth import depth_of
 
 _POINT_DEPTH = 1.0
 """A point ends up at least this far on its own side of the surface."""
@@ -13,6 +14,7 @@ _ERROR_REACH = 12.0
 """A guess that has a point on its wrong side is distrusted over this length round it."""
 _MOST_STRETCH = 0.15
 """A side of the lesion is moved to its tight box by at most this share of its size."""
+_ELLIPSOID_SHARE = 0.5
 
 
 def _nearness(block: Block, cell: np.ndarray, reach: float) -> np.ndarray:
@@ -56,3 +58,12 @@ def stretched_to_box(block: Block, depth: np.ndarray) -> np.ndarray:
         source = bounds.low[axis] + share_along * bounds.size[axis]
         matrices.append(interpolation(source - 0.5, block.shape[axis]))
     return along_each_axis(depth, matrices)
+
+
+def towards_ellipsoid(block: Block, depth: np.ndarray) -> np.ndarray:
+    """The depth, moved towards the ellipsoid that fills a tight box. It is for a lesion that grey does not show."""
+    middle = (block.low + block.high) / 2
+    radii = (block.high - block.low) / 2
+    squared_radius = sum(np.square((block.centres()[axis] - middle[axis]) / radii[axis]) for axis in AXES)
+    ellipsoid = depth_of(np.asarray(squared_radius < 1), block.cell_length)
+    return np.asarray(depth + _ELLIPSOID_SHARE * (ellipsoid - depth))
