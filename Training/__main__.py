@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         "cases", type=Path, help="a CSV table with image and mask columns, and optionally split, set and frame"
     )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the weights file to write (.npz)")
-    parser.add_argument("--steps", type=int, default=30000, help="batches for the outline network")
+    parser.add_argument("--steps", type=int, default=27000, help="batches for the outline network")
     parser.add_argument("--corrector-steps", type=int, default=3000, help="batches for the corrector")
     parser.add_argument("--rate", type=float, default=1.5e-3, help="peak learning rate")
     parser.add_argument("--start", default="imagenet", help="imagenet (downloaded), shipped, random, or a weights file")

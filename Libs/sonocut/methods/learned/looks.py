@@ -12,7 +12,7 @@ from sonocut.methods.learned.layers import NumpyLayers
 from sonocut.metrics import overlap
 
 _LEAST_PRESENCE = 0.7
-_LEAST_CERTAINTY = 0.85
+_LEAST_CERTAINTY = 0.865
 _ONE_LOOK_CERTAINTY = 0.88
 """A second look doubles the time, and gains next to nothing on a first one that is this certain."""
 _SETTLED_BELOW_IOU = 0.75
