@@ -49,7 +49,7 @@ _BOX_RATIO_LIMITS = (1.25, 2.2)
 """The box's sides over the lesion's."""
 _REFIT = 0.7
 """At a new key frame, the box moves this share of the way to where it would fit the outline."""
-_SECOND_LOOK_ROOM = 0.5
+_FRESH_ROOM = 0.5
 """On each side of the outline, as a share of its extent."""
 _MAY_HAVE_ENDED = "The lesion may have ended before this frame."
 
@@ -184,11 +184,11 @@ class Follower:
         except NoOutlineError as error:
             raise LostError(str(error)) from error
 
-    def _second_look(self, frame: np.ndarray, doubted: Result) -> Result | None:
+    def _afresh(self, frame: np.ndarray, doubted: Result) -> Result | None:
         """The network's outline in a wide box, unswayed by the last one. The lesion may have changed suddenly."""
         if doubted.presence is None:
             return None
-        box = box_with_room(Box.around(doubted.mask), _SECOND_LOOK_ROOM, doubted.mask.shape)
+        box = box_with_room(Box.around(doubted.mask), _FRESH_ROOM, doubted.mask.shape)
         fresh = self._segment(frame, box, **self._options)
         return fresh if (fresh.mask & doubted.mask).any() else None
 
@@ -196,7 +196,7 @@ class Follower:
         """The result or a better one, if the lesion is still there."""
         evidence = Evidence.of(frame, result.mask, result.presence)
         was_convinced = self._watch.is_convinced(evidence)
-        if (result.needs_review or not was_convinced) and (fresh := self._second_look(frame, result)):
+        if (result.needs_review or not was_convinced) and (fresh := self._afresh(frame, result)):
             fresh_evidence = Evidence.of(frame, fresh.mask, fresh.presence)
             is_better = not was_convinced or not fresh.needs_review
             if is_better and self._watch.is_convinced(fresh_evidence):
