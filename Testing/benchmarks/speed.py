@@ -43,6 +43,7 @@ from Testing.shared import ROOT, SHARED
 
 _XU_BOX = Box((68, 82, 291, 337))
 _ZHAO_BOX = Box((46, 66, 174, 194))
+_PLAIN_BOX = Box((300, 90, 420, 230))
 _SAM_THREADS = 2
 _ROUNDS = 3
 _SWEEP_SEEDS = range(300, 306)
@@ -120,6 +121,7 @@ def _prompts(frame):
         "A tight box": {"box": Box.around(frame.mask), "tight": True},
         "Calipers": {"calipers": np.concatenate(measure(frame.mask, None).diameters)},
         "An outline and two points": {"mask": frame.mask, "inside": [inside], "outside": [edge]},
+        "A box on plain tissue, which takes a second look": {"box": _PLAIN_BOX},
     }
     with threadpool_limits(1):
         return {
