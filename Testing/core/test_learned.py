@@ -9,7 +9,7 @@ from sonocut import SonoCutError, compare, phantoms, segment_fibroid, segment_no
 from sonocut.crop.box import Box
 from sonocut.methods.learned.layers import FORMAT, SHIPPED, load
 from Testing.benchmarks.common import load_cases
-from Testing.samples import cine
+from Testing.samples import cine, ellipsoid
 from Testing.shared import shared
 from Training.prompts import border_of, true_calipers
 
@@ -78,3 +78,15 @@ def test_a_click_in_plain_tissue_does_not_make_it_a_lesion():
 @pytest.mark.parametrize(("prompt", "least_iou"), [("calipers", 0.88), ("tight, exact", 0.87), ("loose", 0.79)])
 def test_real_lesions_are_outlined_about_as_well_as_the_benchmarks_say(real_cases, prompt, least_iou):
     assert np.mean([compare(case.outline(prompt), case.mask).iou for case in real_cases]) > least_iou
+
+
+def test_a_bright_rim_round_a_dark_core_is_mostly_part_of_the_lesion():
+    scores = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        radii = np.array([60, 75])
+        lesion = ellipsoid((260, 300), (130, 150), radii)
+        core = ellipsoid((260, 300), (130, 150), radii * rng.uniform(0.6, 0.85))
+        image = phantoms.b_mode(np.where(core, -25.0, lesion * rng.uniform(3, 8)), rng, psf=(0.9, 1.6))
+        scores.append(compare(segment_fibroid(image, phantoms.box_round(lesion, "loose", rng)).mask, lesion).iou)
+    assert np.median(scores) > 0.85
