@@ -9,11 +9,11 @@ from sonocut.errors import CancelledError, SonoCutError
 from sonocut.kinds import Method, Provenance
 from sonocut.model.image import Frame, Image
 from sonocut.model.view import Outline, View
-from sonocut.prompt import Prompt
 from sonocut.result import Progress, Result, no_progress
 from sonocut.settings import declared
 from sonocut.workflow import following
-from sonocut.workflow.outlining import Outlined, Recipe, outline, outline_again
+from sonocut.workflow.outlining import Outlined, Recipe, outline_again
+from sonocut.workflow.treated import outline_non_perfused
 from sonocut_slicer.display import handles, stages
 from sonocut_slicer.images.base import SceneImage
 from sonocut_slicer.images.opening import openImage
@@ -185,6 +185,6 @@ class Outlining:
         if not markups.isPlaced(roi):
             raise SonoCutError("The ROI is not placed yet. Draw it round the non-perfused part.")
         model, frame = reading.readImage(image, image.position), image.frameAt(image.position)
-        mask = outline(model, frame, Prompt(image.boxOf(roi)), Recipe(self._selection.organ), progress).mask
+        mask = outline_non_perfused(model, frame, image.boxOf(roi), progress)
         with self._selection.changing(view.lesion):
             writing.writePatches(image, writing.nonPerfusedSlot(view, image), {image.position: Patch.of(mask)})

@@ -11,13 +11,13 @@ from sonocut.cli.options import MarkOptions, Numbers
 from sonocut.cli.translate.positions import box_of, ndim_of, points_of
 from sonocut.crop.box import Box
 from sonocut.errors import SonoCutError
-from sonocut.kinds import Organ, Role
+from sonocut.kinds import Role
 from sonocut.model.image import Frame, Structure
 from sonocut.model.view import View
-from sonocut.prompt import Prompt
 from sonocut.read.masks import read_mask, read_segments
 from sonocut.read.segments import Segment
-from sonocut.workflow.outlining import Recipe, outline, outline_structure
+from sonocut.workflow.outlining import outline_structure
+from sonocut.workflow.treated import outline_non_perfused
 
 _UNNAMED = "structure"
 
@@ -129,4 +129,4 @@ def _non_perfused(view: View, marked_frame: Frame, options: MarkOptions) -> np.n
     if not options.non_perfused_box:
         return None
     box = _box_on(view, marked_frame, options.non_perfused_box, "--non-perfused-box")
-    return outline(view.image, view.frame, Prompt(box=box), Recipe(Organ.LESION)).mask
+    return outline_non_perfused(view.image, view.frame, box)
