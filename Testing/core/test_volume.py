@@ -309,3 +309,11 @@ def test_each_solid_phantom_lies_in_its_box_and_has_its_masses(kind):
     assert scan.mask[scan.box.slices].sum() == scan.mask.sum() > 500
     assert ndimage.label(scan.mask)[1] == (2 if kind == "apart" else 1)
     assert np.array_equal(np.logical_or.reduce(list(scan.parts.values())), scan.mask) == (kind != "neighbour")
+
+
+@pytest.mark.parametrize("greys", [(60, 150), (200, 110)], ids=["dark", "bright"])
+def test_a_sharp_edged_ball_has_its_true_volume(greys):
+    truth = ball((44, 44, 44), 19)
+    image = np.where(truth, *greys) * np.random.default_rng(0).gamma(20, 1 / 20, truth.shape)
+    mask = segment_fibroid(image, Box.around(truth).widened(5)).mask
+    assert mask.sum() == pytest.approx(truth.sum(), rel=0.06)

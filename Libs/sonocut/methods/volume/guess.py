@@ -52,6 +52,8 @@ _CERTAINTY_BONUSES = (-0.05, 0.25)
 _CERTAINTY_SHARES = (0.3, 0.9)
 _CERTAINTY_TRUSTS = (0.0, 0.5)
 """As the network gets surer, so rise a bonus to its agreement, its share in the outline, and the trust in grey."""
+_CRISP = 0.94
+"""Speckle keeps the certainty below this. The networks allow for the pulse's blur, and overshoot an edge without it."""
 _FAINT = 0.88
 """Below this certainty, speckle can hide a gap between two masses."""
 _THINNEST_FAINT_NECK, _THINNEST_CLEAR_NECK = 0.25, 0.05
@@ -84,6 +86,8 @@ class Guess:
     """What that surface counts for against the method's sections, from 0 to 1."""
     doubt: str = ""
     """A reason to review the outline."""
+    is_crisp: bool = False
+    """Whether the lesion's edge is so sharp that grey alone places it."""
 
 
 def depth_from(task: Task, block: Block, guessed: np.ndarray, sections: Sequence[Section]) -> np.ndarray:
@@ -178,6 +182,7 @@ def _from_network(task: Task, block: Block, cutter: Cutter, is_in_drawn_box: np.
     mask, _ = without_specks(seen.depth > 0)
     masses = Masses(block, mask, is_in_drawn_box, task.steps)
     is_faint = seen.certainty < _FAINT
+    is_crisp = seen.certainty >= _CRISP
     is_barred = masses.gaps(_THINNEST_FAINT_NECK if is_faint else _THINNEST_CLEAR_NECK)
     is_barred |= masses.rejected(block.cells_of(task.inside), block.cells_of(task.outside))
     if block.box != task.box:
@@ -194,12 +199,13 @@ def _from_network(task: Task, block: Block, cutter: Cutter, is_in_drawn_box: np.
         block,
         mask,
         agreement=borne_out + by_certainty(_CERTAINTY_BONUSES),
-        trust_in_grey=by_certainty(_CERTAINTY_TRUSTS),
+        trust_in_grey=1.0 if is_crisp else by_certainty(_CERTAINTY_TRUSTS),
         floor=np.full(block.shape, -BAND, np.float32),
         ceiling=ceiling,
         own_depth=seen.depth,
         own_share=by_certainty(_CERTAINTY_SHARES),
         doubt=FAINT_NECK if is_faint and masses.are_joined(is_barred) else "",
+        is_crisp=is_crisp,
     )
 
 

@@ -66,7 +66,7 @@ def _surface(task: Task, guess: Guess, outliner: Outliner) -> tuple[np.ndarray, 
     ceiling = np.minimum(guess.ceiling, block.depth_in_box + slack)
     depth = np.minimum(np.maximum(depth, guess.floor), ceiling)
     if guess.trust_in_grey:
-        move = snapped(block, depth) - depth
+        move = snapped(block, depth, guess.is_crisp) - depth
         depth = np.minimum(depth + guess.trust_in_grey * move, ceiling)
     return bent_to_points(block, depth, inside, outside), sections
 

@@ -6,6 +6,8 @@ from sonocut.crop.block import Block
 from sonocut.methods.volume.depth import depth_of
 
 _ROUNDS = 2
+_CRISP_ROUNDS = 6
+"""On a crisp edge, grey is believed until the surface has all but settled."""
 _SPECKLE_BLUR = 0.7
 _RING = (1.2, 4.0)
 """The grey inside is read deeper than the first length, and the grey outside between the two."""
@@ -56,22 +58,22 @@ def _likeness(block: Block, depth: np.ndarray) -> np.ndarray:
     return np.asarray(contrast * (grey - edge_grey) / (contrast * contrast + _NOISE_WEIGHT * variance + _TINY))
 
 
-def _moved_to_edge(block: Block, depth: np.ndarray) -> np.ndarray:
+def _moved_to_edge(block: Block, depth: np.ndarray, rounds: int = _ROUNDS) -> np.ndarray:
     """The depth after each patch of the surface has moved the way that the grey on it says."""
     likeness = _likeness(block, depth)
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         shell = np.exp(-np.square(depth / _SHELL))
         on_patch = block.blurred(likeness * shell, _PATCH) / (block.blurred(shell, _PATCH) + _LEAST_SHELL)
         depth = depth + np.clip(_STEP * on_patch, -_LONGEST_MOVE, _LONGEST_MOVE)
     return depth
 
 
-def snapped(block: Block, depth: np.ndarray) -> np.ndarray:
+def snapped(block: Block, depth: np.ndarray, is_crisp: bool) -> np.ndarray:
     """The depth with its surface on the grey edge.
 
     A method for frames tends to bridge a hollow, so the surface may go on inwards. Outwards it would leak.
     """
-    depth = _moved_to_edge(block, depth)
+    depth = _moved_to_edge(block, depth, _CRISP_ROUNDS if is_crisp else _ROUNDS)
     carved = depth
     for _ in range(_CARVINGS):
         afresh = block.blurred(depth_of(carved > 0, block.cell_length), _CARVING_BLUR)
