@@ -49,6 +49,8 @@ def test_from_near_one_pole_the_outline_grows_with_the_lesion_and_ends_near_the_
     assert 37 <= max(results) <= 43
     assert followed.lost
     assert ious({number: results[number] for number in range(9, 36)}, BALL).min() > 0.75
+    unflagged = {number: results[number] for number in range(4, 9) if not results[number].needs_review}
+    assert method == "ncut" or (ious(unflagged, BALL) > 0.7).all()
 
 
 def test_a_doubted_first_outline_passes_its_doubt_to_the_frames_that_resemble_it():

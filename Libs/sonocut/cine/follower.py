@@ -33,6 +33,9 @@ from sonocut.task import box_with_room
 
 _RENEW_BELOW = 0.8
 """A frame that is less like the key frame than this becomes the key."""
+_LEAP_BELOW = 0.7
+_LAGS_FROM = 1.1
+"""Below that likeness, a fresh outline with this many times the area takes the place of one that is not shrinking."""
 _SAME_FROM = 0.98
 """A frame that is this like the last one outlined is not outlined again."""
 _NEARLY_SAME_FROM = 0.9
@@ -206,6 +209,16 @@ class Follower:
             return result
         return dataclasses.replace(result, review_reason=_MAY_HAVE_ENDED)
 
+    def _caught_up(self, frame: np.ndarray, result: Result) -> Result:
+        """The result or a fresh, larger one. The key frame's outline holds back a lesion that grows fast."""
+        area = np.count_nonzero(result.mask)
+        if result.needs_review or area < np.count_nonzero(self._key.mask):
+            return result
+        fresh = self._afresh(frame, result)
+        if fresh is None or fresh.needs_review or np.count_nonzero(fresh.mask) < _LAGS_FROM * area:
+            return result
+        return fresh
+
     def _carried(self, motion: Motion) -> Result | None:
         """The last outline, moved, if the picture has hardly changed since. A method's stages cannot be moved."""
         if self._last is None or self._last.result.stages:
@@ -220,6 +233,8 @@ class Follower:
     def _outlined(self, frame: np.ndarray, motion: Motion) -> Result:
         """The method's outline. Its frame becomes the key if the picture has changed much."""
         result = self._run_method(frame, motion)
+        if motion.likeness < _LEAP_BELOW:
+            result = self._caught_up(frame, result)
         has_changed = motion.likeness < _RENEW_BELOW
         result = self._confirmed(frame, result) if has_changed else self._key.passed_on_to(result, motion)
         extent = Box.around(result.mask)
