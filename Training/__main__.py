@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--corrector-steps", type=int, default=3000, help="batches for the corrector")
     parser.add_argument("--rate", type=float, default=1.5e-3, help="peak learning rate")
     parser.add_argument("--start", default="imagenet", help="imagenet (downloaded), shipped, random, or a weights file")
-    parser.add_argument("--phantoms", type=int, default=3000, help="simulated frames to mix in")
+    parser.add_argument("--phantoms", type=int, default=4000, help="simulated frames to mix in")
     parser.add_argument("--without", nargs="+", default=[], metavar="SET", help="leave these sets out")
     parser.add_argument("--encoding", default="utf-8-sig", help="the table's encoding")
     parser.add_argument("--runs", type=Path, default=Path(__file__).with_name("runs"), help="where checkpoints go")

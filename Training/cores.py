@@ -10,8 +10,8 @@ _RIM_DEPTHS = (0.1, 0.45)
 _RIM_UNEVENNESS = 0.25
 _RIM_KNOTS = (4, 4)
 _CORE_GAINS = (0.1, 0.5)
-_RIM_BRIGHTENINGS = (10, 70)
-"""In grey levels."""
+_RIM_BRIGHTENINGS = (30, 80)
+"""In grey levels above the surroundings. A rim that did not show would teach the network to overshoot any dark edge."""
 _BLURS_PX = (1.0, 2.5)
 
 
@@ -23,5 +23,9 @@ def with_dark_core(levels: np.ndarray, cover: np.ndarray, rng: np.random.Generat
     is_core = depth > rng.uniform(*_RIM_DEPTHS) * depth.max() * unevenness
     core = ndimage.gaussian_filter(is_core.astype(np.float32), rng.uniform(*_BLURS_PX))
     lesion = ndimage.gaussian_filter(is_lesion.astype(np.float32), rng.uniform(*_BLURS_PX))
-    brightened = levels + lesion * (1 - core) * rng.uniform(*_RIM_BRIGHTENINGS)
+    is_rim = is_lesion & ~is_core
+    if not is_rim.any() or is_lesion.all():
+        return levels
+    shortfall = levels[~is_lesion].mean() - levels[is_rim].mean()
+    brightened = levels + lesion * (1 - core) * (shortfall + rng.uniform(*_RIM_BRIGHTENINGS))
     return np.asarray(brightened * (1 - core * (1 - rng.uniform(*_CORE_GAINS))), np.float32)

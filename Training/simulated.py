@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from sonocut import phantoms
+from sonocut.phantoms.shapes import blob
 from sonocut.phantoms.solids import Solid
 from Training.samples import Lesion, introduce
 
@@ -15,6 +16,16 @@ _FIRST_SEED = 1000
 _LEAST_FRAME_SIDE = 64
 _SMALL_FRAME_SIDES = 96
 _LARGE_FRAME_SIDES = 256
+
+_CRISP_SHARE = 0.25
+_CRISP_SIDES = (64, 320)
+_CRISP_RADII = (0.14, 0.26)
+_CRISP_LOBES = (0.0, 0.1)
+_CRISP_GREYS = (90, 220)
+_CRISP_RATIOS = (0.05, 0.7)
+_CRISP_DARK_CHANCE = 0.8
+_CRISP_NOISES = (0.0, 0.4)
+_CRISP_BLURS_PX = (0, 0, 0.7, 1.5)
 
 _SOLIDS = (Solid.LOBED, Solid.CURVED, Solid.LONG, Solid.TOUCHING, Solid.APART)
 _SOLID_SIDES = (80, 144)
@@ -31,6 +42,20 @@ def _frame(seed: int) -> Lesion:
     side = _LEAST_FRAME_SIDE + seed * 37 % (_SMALL_FRAME_SIDES if seed % 2 else _LARGE_FRAME_SIDES)
     scan = phantoms.hifu_frame(seed) if seed % 6 == 0 else phantoms.varied_lesion(seed, (side, side))
     return Lesion.of([scan.image], scan.mask)
+
+
+def _crisp(seed: int) -> Lesion:
+    """Two flat greys with a sharp edge, as a cyst or a test object has, and with any noise down to none."""
+    rng = np.random.default_rng(seed)
+    side = int(rng.integers(*_CRISP_SIDES))
+    radii = side * rng.uniform(*_CRISP_RADII, 2)
+    mask = blob(np.indices((side, side)), (side / 2, side / 2), radii, rng, rng.uniform(*_CRISP_LOBES)) < 1
+    bright = rng.uniform(*_CRISP_GREYS)
+    dark = bright * rng.uniform(*_CRISP_RATIOS)
+    flat = np.where(mask == (rng.random() < _CRISP_DARK_CHANCE), dark, bright)
+    noise = rng.normal(0, rng.uniform(*_CRISP_NOISES), flat.shape)
+    frame = ndimage.gaussian_filter(flat * (1 + noise), rng.choice(_CRISP_BLURS_PX))
+    return Lesion.of([frame.clip(0, 255).astype(np.uint8)], mask)
 
 
 def _pieces(frame: np.ndarray, mask: np.ndarray, least_area: float) -> list[Lesion]:
@@ -63,7 +88,9 @@ def _planes(seed: int) -> Iterator[Lesion]:
 
 
 def simulated_lesions(total: int) -> list[Lesion]:
-    """Half are frames, and half are planes through volumes of many shapes."""
-    frames = [_frame(_FIRST_SEED + index) for index in range(total - total // 2)]
+    """Some have crisp edges. Of the rest, half are frames, and half are planes through volumes of many shapes."""
+    crisp = [_crisp(_FIRST_SEED + index) for index in range(int(_CRISP_SHARE * total))]
+    rest = total - len(crisp)
+    frames = [_frame(_FIRST_SEED + index) for index in range(rest - rest // 2)]
     planes = (lesion for seed in count(_FIRST_SEED) for lesion in _planes(seed))
-    return frames + list(islice(planes, total // 2))
+    return crisp + frames + list(islice(planes, rest // 2))

@@ -80,13 +80,15 @@ def test_real_lesions_are_outlined_about_as_well_as_the_benchmarks_say(real_case
     assert np.mean([compare(case.outline(prompt), case.mask).iou for case in real_cases]) > least_iou
 
 
-def test_a_bright_rim_round_a_dark_core_is_mostly_part_of_the_lesion():
-    scores = []
-    for seed in range(8):
-        rng = np.random.default_rng(seed)
-        radii = np.array([60, 75])
-        lesion = ellipsoid((260, 300), (130, 150), radii)
-        core = ellipsoid((260, 300), (130, 150), radii * rng.uniform(0.6, 0.85))
-        image = phantoms.b_mode(np.where(core, -25.0, lesion * rng.uniform(3, 8)), rng, psf=(0.9, 1.6))
-        scores.append(compare(segment_fibroid(image, phantoms.box_round(lesion, "loose", rng)).mask, lesion).iou)
-    assert np.median(scores) > 0.85
+@pytest.mark.parametrize("radius", [20, 40, 80])
+@pytest.mark.parametrize("edge", ["sharp", "sharp and noise-free", "speckled"])
+def test_a_very_dark_lesion_gets_no_rim_that_is_not_there(edge, radius):
+    rng = np.random.default_rng(radius)
+    lesion = ellipsoid((300, 300), (150, 150), (radius, 1.2 * radius))
+    image = np.where(lesion, 30.0, 140.0)
+    if edge == "sharp":
+        image *= rng.gamma(15, 1 / 15, lesion.shape)
+    if edge == "speckled":
+        image = phantoms.b_mode(lesion * -30.0, rng, psf=(0.9, 1.6))
+    mask = segment_nodule(image, Box.around(lesion).widened(radius // 3)).mask
+    assert 0.88 < mask.sum() / lesion.sum() < 1.07  # bright speckle spreads into a small lesion

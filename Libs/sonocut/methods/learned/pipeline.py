@@ -16,8 +16,8 @@ from sonocut.metrics import overlap
 from sonocut.result import Finding, Task
 from sonocut.task import holding
 
-_BOX_PULL = 1.0
-"""The logits that a depth of 1 in a plain box's ellipse adds. The worst outlines take a snug box for a wide one."""
+_BOX_PULL = 1.25
+"""The logits that a depth of 1 in a box's ellipse adds. The worst outlines take a snug box for a wide one."""
 _FORMAT_1_INSET = 0.1
 """Weights of format 1 are pulled towards an ellipse that is this much smaller than the box."""
 _FORMAT_1_PULL = 12.0
@@ -38,12 +38,14 @@ def _guide_of(task: Task, layers: NumpyLayers) -> Guide:
 
 def _pulled(field: np.ndarray, guide: Guide, window: Window, layers: NumpyLayers) -> np.ndarray:
     """The field, with as much of the prompt's own shape added as these weights need."""
-    if guide.cue is Cue.ANY_BOX:
-        inset = 0.0 if layers.knows_prompts else _FORMAT_1_INSET
-        return np.asarray(field + _BOX_PULL * (inputs.shape_depth(guide, window) - inset), np.float32)
-    if layers.knows_prompts:
+    if layers.knows_prompts and guide.cue not in (Cue.ANY_BOX, Cue.TIGHT_BOX):
         return field
-    return np.asarray(field + _FORMAT_1_PULL * inputs.shape_depth(guide, window), np.float32)
+    depth = inputs.shape_depth(guide, window)
+    if layers.knows_prompts:
+        return np.asarray(field + _BOX_PULL * depth, np.float32)
+    if guide.cue is Cue.ANY_BOX:
+        return np.asarray(field + (depth - _FORMAT_1_INSET), np.float32)
+    return np.asarray(field + _FORMAT_1_PULL * depth, np.float32)
 
 
 def _steered_field(task: Task, guide: Guide, looks: Looks, layers: NumpyLayers) -> np.ndarray:
