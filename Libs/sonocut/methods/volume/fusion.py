@@ -16,6 +16,12 @@ _SURFACE_BLUR = 1.5
 _TINY = 1e-3
 
 
+def ellipsoid(block: Block, centre: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """The mask of an ellipsoid whose axes are the block's. Its centre and radii are in cells."""
+    squares = [((position - centre[axis]) / radii[axis]) ** 2 for axis, position in enumerate(block.centres())]
+    return np.asarray(sum(squares) < 1)
+
+
 def ellipsoid_through(block: Block, sections: Sequence[Section]) -> np.ndarray:
     """The mask of the ellipsoid that reaches as far along each axis as the sections do."""
     reached: dict[int, list[float]] = {axis: [] for axis in AXES}
@@ -25,16 +31,13 @@ def ellipsoid_through(block: Block, sections: Sequence[Section]) -> np.ndarray:
             for axis, low, high in zip(other_axes(section.axis), bounds.low, bounds.high, strict=True):
                 reached[axis] += [low, high]
 
-    squared_radius = np.float32(0)
-    for axis, position in enumerate(block.centres()):
+    centre = (block.low + block.high) / 2
+    radii = _UNSEEN_FILL * (block.high - centre)
+    for axis in AXES:
         if reached[axis]:
-            centre = (min(reached[axis]) + max(reached[axis])) / 2
-            radius = max(reached[axis]) - centre
-        else:
-            centre = (block.low[axis] + block.high[axis]) / 2
-            radius = _UNSEEN_FILL * (block.high[axis] - centre)
-        squared_radius = squared_radius + ((position - centre) / radius) ** 2
-    return np.asarray(squared_radius < 1)
+            centre[axis] = (min(reached[axis]) + max(reached[axis])) / 2
+            radii[axis] = max(reached[axis]) - centre[axis]
+    return ellipsoid(block, centre, radii)
 
 
 def agreement(guess: np.ndarray, sections: Sequence[Section]) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from sonocut.crop.block import AXES, Block, along_each_axis, interpolation
 from sonocut.crop.box import Box
 from sonocut.methods.volume.depth import depth_of
+from sonocut.methods.volume.fusion import ellipsoid
 
 _POINT_DEPTH = 1.0
 """A point ends up at least this far on its own side of the surface."""
@@ -64,6 +65,5 @@ def towards_ellipsoid(block: Block, depth: np.ndarray) -> np.ndarray:
     """The depth, moved towards the ellipsoid that fills a tight box. It is for a lesion that grey does not show."""
     middle = (block.low + block.high) / 2
     radii = (block.high - block.low) / 2
-    squared_radius = sum(np.square((block.centres()[axis] - middle[axis]) / radii[axis]) for axis in AXES)
-    ellipsoid = depth_of(np.asarray(squared_radius < 1), block.cell_length)
-    return np.asarray(depth + _ELLIPSOID_SHARE * (ellipsoid - depth))
+    in_ellipsoid = depth_of(ellipsoid(block, middle, radii), block.cell_length)
+    return np.asarray(depth + _ELLIPSOID_SHARE * (in_ellipsoid - depth))
