@@ -52,7 +52,8 @@ def _crisp(seed: int) -> Lesion:
     mask = blob(np.indices((side, side)), (side / 2, side / 2), radii, rng, rng.uniform(*_CRISP_LOBES)) < 1
     bright = rng.uniform(*_CRISP_GREYS)
     dark = bright * rng.uniform(*_CRISP_RATIOS)
-    flat = np.where(mask == (rng.random() < _CRISP_DARK_CHANCE), dark, bright)
+    is_dark = mask if rng.random() < _CRISP_DARK_CHANCE else ~mask
+    flat = np.where(is_dark, dark, bright)
     noise = rng.normal(0, rng.uniform(*_CRISP_NOISES), flat.shape)
     frame = ndimage.gaussian_filter(flat * (1 + noise), rng.choice(_CRISP_BLURS_PX))
     return Lesion.of([frame.clip(0, 255).astype(np.uint8)], mask)

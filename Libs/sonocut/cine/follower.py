@@ -34,8 +34,9 @@ from sonocut.task import box_with_room
 _RENEW_BELOW = 0.8
 """A frame that is less like the key frame than this becomes the key."""
 _LEAP_BELOW = 0.7
+"""A frame that is less like the key frame than this may show a lesion that has outgrown the key's outline."""
 _LAGS_FROM = 1.1
-"""Below that likeness, a fresh outline with this many times the area takes the place of one that is not shrinking."""
+"""There, a fresh outline with this many times the area takes the place of one that is not shrinking."""
 _SAME_FROM = 0.98
 """A frame that is this like the last one outlined is not outlined again."""
 _NEARLY_SAME_FROM = 0.9
@@ -187,13 +188,13 @@ class Follower:
         except NoOutlineError as error:
             raise LostError(str(error)) from error
 
-    def _afresh(self, frame: np.ndarray, doubted: Result) -> Result | None:
+    def _afresh(self, frame: np.ndarray, carried_on: Result) -> Result | None:
         """The network's outline in a wide box, unswayed by the last one. The lesion may have changed suddenly."""
-        if doubted.presence is None:
+        if carried_on.presence is None:
             return None
-        box = box_with_room(Box.around(doubted.mask), _FRESH_ROOM, doubted.mask.shape)
+        box = box_with_room(Box.around(carried_on.mask), _FRESH_ROOM, carried_on.mask.shape)
         fresh = self._segment(frame, box, **self._options)
-        return fresh if (fresh.mask & doubted.mask).any() else None
+        return fresh if (fresh.mask & carried_on.mask).any() else None
 
     def _confirmed(self, frame: np.ndarray, result: Result) -> Result:
         """The result or a better one, if the lesion is still there."""
@@ -224,7 +225,8 @@ class Follower:
         if self._last is None or self._last.result.stages:
             return None
         onwards = self._last.motion.onwards_to(motion)
-        if onwards.likeness < (_NEARLY_SAME_FROM if self._may_skip else _SAME_FROM):
+        least_likeness = _NEARLY_SAME_FROM if self._may_skip else _SAME_FROM
+        if onwards.likeness < least_likeness:
             return None
         mask = _moved(self._last.result.mask, self._last.extent, onwards)
         carried = dataclasses.replace(self._last.result, mask=mask, box=_box_on_frame(motion.end, mask.shape))
@@ -256,5 +258,5 @@ class Follower:
             motion = self._motion_to(frame)
             self._box = motion.end
             carried = self._carried(motion)
-            self._may_skip = False
+            self._may_skip = False  # only a new outline can allow it again
             return carried or self._outlined(frame, motion)
